@@ -1,0 +1,1 @@
+"""What every task needs: errors, files, tables, configuration and the sentence encoder."""

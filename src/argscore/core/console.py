@@ -1,0 +1,48 @@
+"""Progress and notices. Both go to standard error, which leaves standard output to results."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sized
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+T = TypeVar("T")
+
+log = logging.getLogger("argscore")
+
+# Markup is off because messages quote users' text.
+stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+_bars = Progress(
+    TextColumn("{task.description}", markup=False),
+    BarColumn(),
+    MofNCompleteColumn(),
+    TimeElapsedColumn(),
+    console=stderr,
+    transient=True,
+    redirect_stdout=False,
+)
+
+
+def is_first_process() -> bool:
+    """Whether this process speaks and writes for all that `accelerate launch` started."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Yield the items under a progress bar, where there is a terminal to draw it. Bars may nest."""
+    if not (stderr.is_terminal and is_first_process()):
+        yield from items
+        return
+    bar = _bars.add_task(description, total=len(items) if isinstance(items, Sized) else total)
+    _bars.start()
+    try:
+        for item in items:
+            yield item
+            _bars.advance(bar)
+    finally:
+        _bars.remove_task(bar)
+        if not _bars.tasks:
+            _bars.stop()

@@ -1,0 +1,1 @@
+"""Predicting the winner of a debate."""

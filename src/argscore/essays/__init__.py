@@ -1,0 +1,1 @@
+"""Rating the elements of an essay."""

@@ -1,0 +1,1 @@
+"""Signed argument graphs, sp-ranking, extensions and framework files. No text, no models."""

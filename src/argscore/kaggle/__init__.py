@@ -1,0 +1,1 @@
+"""The bundle that scores in an offline Kaggle kernel."""

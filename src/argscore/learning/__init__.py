@@ -1,0 +1,1 @@
+"""Folds, training, blending, statistics and the run folder. No essays, no debates."""
