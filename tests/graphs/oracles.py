@@ -1,0 +1,54 @@
+"""The definitions, written as plainly as possible, for tests and benchmarks to compare against."""
+
+from itertools import combinations, pairwise
+from math import prod
+
+import networkx as nx
+
+
+def sp_ranking_by_listing(graph):
+    """List every simple cycle and every simple path, each once."""
+    weights = {(source, target): weight for source, target, weight in graph.edges(data="weight") if weight}
+    links = nx.DiGraph(list(weights))
+
+    def path_weight(path):
+        return prod(weights[edge] for edge in pairwise(path))
+
+    influence = dict.fromkeys(graph, 1.0)
+    for cycle in nx.simple_cycles(links):
+        cycle_weight = path_weight([*cycle, cycle[0]])
+        for node in cycle:
+            influence[node] *= cycle_weight
+
+    sums, counts = dict.fromkeys(graph, 0.0), dict.fromkeys(graph, 0)
+    for source in links:
+        for path in nx.all_simple_paths(links, source, nx.descendants(links, source)):
+            sums[path[-1]] += path_weight(path) * prod(influence[node] for node in path)
+            counts[path[-1]] += 1
+    return {node: 1 + sums[node] / counts[node] if counts[node] else 1.0 for node in graph}
+
+
+def extensions_by_brute_force(graph, semantics):
+    """Test every set of arguments against Dung's definitions."""
+    arguments = set(graph)
+
+    def attacked_by(members):
+        return {target for member in members for target in graph.successors(member)}
+
+    def defended_by(members):
+        attacked = attacked_by(members)
+        return {argument for argument in arguments if set(graph.predecessors(argument)) <= attacked}
+
+    def maximal(sets):
+        return {one for one in sets if not any(one < other for other in sets)}
+
+    subsets = (frozenset(chosen) for size in range(len(graph) + 1) for chosen in combinations(graph, size))
+    conflict_free = [members for members in subsets if not members & attacked_by(members)]
+    complete = {members for members in conflict_free if members == defended_by(members)}
+    return {
+        "naive": maximal(conflict_free),
+        "preferred": maximal([members for members in conflict_free if members <= defended_by(members)]),
+        "grounded": {one for one in complete if not any(other < one for other in complete)},
+        "complete": complete,
+        "stable": {members for members in conflict_free if members | attacked_by(members) == arguments},
+    }[semantics]
