@@ -1,0 +1,86 @@
+"""Splitting an attack graph into what is settled and the independent parts that need a search.
+
+An extension of the whole is the settled arguments plus one extension of each part.
+"""
+
+from collections.abc import Collection, Hashable, Mapping
+from typing import NamedTuple
+
+# The arguments that each argument attacks.
+Targets = Mapping[Hashable, Collection[Hashable]]
+
+
+class Component(NamedTuple):
+    """Arguments connected by attacks. Searches see only their places, which sort and hash predictably."""
+
+    arguments: list[Hashable]
+    attackers: list[list[int]]
+
+
+def settle(targets: Targets) -> tuple[list[Hashable], set[Hashable]]:
+    """Return the grounded extension and the arguments that it attacks, in time linear in the attacks."""
+    attackers_left = dict.fromkeys(targets, 0)
+    for attacked in targets.values():
+        for target in attacked:
+            attackers_left[target] += 1
+    accepted = [argument for argument, count in attackers_left.items() if not count]
+    defeated = set()
+    for argument in accepted:  # grows as it is read
+        for target in targets[argument]:
+            if target not in defeated:
+                defeated.add(target)
+                for defended in targets[target]:
+                    attackers_left[defended] -= 1
+                    if not attackers_left[defended]:
+                        accepted.append(defended)
+    return accepted, defeated
+
+
+def split_undecided(targets: Targets) -> tuple[frozenset[Hashable], list[Component]]:
+    """Split for the semantics whose extensions are complete, and so hold the grounded one."""
+    accepted, defeated = settle(targets)
+    settled = frozenset(accepted)
+    if len(settled) + len(defeated) == len(targets):
+        return settled, []
+    undecided = [argument for argument in targets if argument not in settled and argument not in defeated]
+    return settled, _components(targets, undecided)
+
+
+def split_conflicts(targets: Targets) -> tuple[frozenset[Hashable], list[Component]]:
+    """Split for the naive semantics, which knows no defence: only arguments in no conflict are settled."""
+    consistent = [argument for argument, attacked in targets.items() if argument not in attacked]
+    components = _components(targets, consistent)
+    settled = frozenset(part.arguments[0] for part in components if len(part.arguments) == 1)
+    return settled, [part for part in components if len(part.arguments) > 1]
+
+
+def _components(targets: Targets, arguments: list[Hashable]) -> list[Component]:
+    """Return the weakly connected components among `arguments`, in their order.
+
+    Building a networkx graph for this would take longer than solving a debate does.
+    """
+    places = {argument: place for place, argument in enumerate(arguments)}
+    attacked = [[places[target] for target in targets[source] if target in places] for source in arguments]
+    attackers: list[list[int]] = [[] for _ in arguments]
+    for source, row in enumerate(attacked):
+        for target in row:
+            attackers[target].append(source)
+
+    components, unseen = [], set(range(len(arguments)))
+    for start in range(len(arguments)):
+        if start in unseen:
+            unseen.remove(start)
+            members = [start]
+            for member in members:  # grows as it is read
+                reached = unseen.intersection(attackers[member] + attacked[member])
+                unseen -= reached
+                members += reached
+            members.sort()
+            local = {member: place for place, member in enumerate(members)}
+            components.append(
+                Component(
+                    [arguments[member] for member in members],
+                    [[local[source] for source in attackers[member]] for member in members],
+                )
+            )
+    return components
