@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePath
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -64,7 +65,7 @@ class Columns:
         return len(self.locate(header).keys() & set(self.required))
 
 
-Source = Location | pd.DataFrame
+Source: TypeAlias = Location | pd.DataFrame
 
 
 def name_of(source: Source) -> str:
@@ -73,6 +74,13 @@ def name_of(source: Source) -> str:
 
 def read_table(source: Source, columns: Columns) -> pd.DataFrame:
     return pd.concat(read_blocks(source, columns))
+
+
+def has_column(source: Source, name: str) -> bool:
+    try:
+        return name in next(read_blocks(source, Columns([name])))
+    except InputError:
+        return False
 
 
 def read_blocks(source: Source, columns: Columns) -> Iterator[pd.DataFrame]:
@@ -117,7 +125,7 @@ def _find_header(name: str, rows: Iterable[Row], columns: Columns) -> Row:
 
 
 def _column_places(name: str, header: Row, columns: Columns) -> dict[str, int]:
-    places = {}
+    places: dict[str, int] = {}
     for column, found in columns.locate(header).items():
         if len(found) > 1 and column not in columns.repeatable:
             raise InputError(f"{name}: {len(found)} columns are named {column}; keep one.")
