@@ -18,6 +18,13 @@ def test_margins_in_any_row_order(tmp_path):
     assert read_jury(file) == {"Final": 0.25, "01": -2}
 
 
+def test_names_match_however_accents_are_stored(tmp_path):
+    debate = tmp_path / "Vale\u0300ncia.csv"
+    debate.write_text("id,phase,stance,related id,relation type\n1,ARG1,Favour,,")
+    margins = read_jury(write(tmp_path, "Vale\u0300ncia;Favour;3", "València;Against;2"))
+    assert margins == {read_debate(debate).id: 1}
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [

@@ -5,7 +5,7 @@ from pathlib import Path
 from argscore.core.cells import as_id, as_number
 from argscore.core.errors import InputError, quoted
 from argscore.core.tables import Columns, Source, name_of, read_table
-from argscore.debates.reading import STANCES, as_stance
+from argscore.debates.reading import STANCES, as_stance, composed
 
 JURY_COLUMNS = Columns(
     required=("DEBATE", "STANCE", "SCORE"), aliases={"DEBATE": ["debate_id"], "STANCE": ["TEAM STANCE"]}
@@ -21,7 +21,7 @@ def read_jury(file: str | Source) -> dict[str, float]:
     """
     source = Path(file) if isinstance(file, str) else file
     name, table = name_of(source), read_table(source, JURY_COLUMNS)
-    debates, stances = as_id(name, table["DEBATE"]), as_stance(name, table["STANCE"])
+    debates, stances = as_id(name, table["DEBATE"]).map(composed), as_stance(name, table["STANCE"])
     scores = as_number(name, table["SCORE"])
 
     rows: dict[str, dict[str, int]] = {}

@@ -1,5 +1,6 @@
 """A debate's table, in VivesDebate's layout, as units and the relations between them."""
 
+import unicodedata
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -82,7 +83,7 @@ def read_debate(path: str | Path | zipfile.Path) -> Debate:
     ids = _as_unit_ids(name, table[ID], "expected a whole number")
     refuse_repeats(name, ids)
     phases, stances = _as_phases(name, table[PHASE]), as_stance(name, table[STANCE])
-    texts = {code: table[column].str.strip() for code, column in TEXT_COLUMNS.items() if column in table}
+    texts = {code: table[column].map(composed) for code, column in TEXT_COLUMNS.items() if column in table}
     units = [
         Unit(unit_id, phase, stance, dict(zip(texts, translations, strict=True)))
         for unit_id, phase, stance, *translations in zip(ids, phases, stances, *texts.values(), strict=True)
@@ -92,7 +93,13 @@ def read_debate(path: str | Path | zipfile.Path) -> Debate:
         for targets, kinds in _relation_columns(name, table)
         for relation in _relations(name, ids, targets, kinds)
     }
-    return Debate(file.stem, tuple(sorted(units, key=lambda unit: unit.id)), tuple(sorted(relations)))
+    units.sort(key=lambda unit: unit.id)
+    return Debate(composed(file.stem), tuple(units), tuple(sorted(relations)))
+
+
+def composed(text: str) -> str:
+    """Trim a text and join its accents to their letters. macOS stores them apart, in file names too."""
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def as_stance(file: str, column: pd.Series) -> pd.Series:
