@@ -5,8 +5,10 @@ extension attacks it.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from random import Random
 
+import pysolvers
 from pysat.examples.rc2 import RC2
 from pysat.formula import WCNF
 from pysat.solvers import Solver
@@ -23,17 +25,28 @@ def solve(
     """Yield each extension once, as places. With `random`, each search starts from a random guess."""
     size, clauses = len(attackers), _ENCODINGS[semantics](attackers)
     if not largest_only:
-        with Solver(SOLVER, bootstrap_with=clauses) as solver:
+        with _interruptible(), Solver(SOLVER, bootstrap_with=clauses) as solver:
             yield from _enumerate(solver, size, semantics, [], random)
         return
     formula = WCNF()
     formula.extend(clauses)
     formula.extend([[place + 1] for place in range(size)], weights=[1] * size)
-    with RC2(formula, solver=SOLVER, adapt=True, exhaust=True) as optimiser:
+    with _interruptible(), RC2(formula, solver=SOLVER, adapt=True, exhaust=True) as optimiser:
         if optimiser.compute() is not None:
             # The assumptions that MaxSAT ends with hold in just the models of the greatest size.
             largest = optimiser.sels + optimiser.sums
             yield from _enumerate(optimiser.oracle, size, "largest", largest, random)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """PySAT reports Ctrl-C during a search as an error of its own."""
+    try:
+        yield
+    except pysolvers.error as error:
+        if "keyboard interrupt" in str(error):
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _enumerate(
