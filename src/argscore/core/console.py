@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.console import Console
@@ -29,6 +30,16 @@ _bars = Progress(
 def is_first_process() -> bool:
     """Whether this process speaks and writes for all that `accelerate launch` started."""
     return os.environ.get("RANK", "0") == "0"
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Hold back notices about files that the user did not name."""
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = was_disabled
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

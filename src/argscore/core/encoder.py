@@ -23,6 +23,8 @@ def loading_pretrained(name: str) -> Iterator[None]:
     from transformers.utils import logging
 
     logging.disable_progress_bar()
+    # Its reports of unused and fresh weights describe what we asked for.
+    logging.set_verbosity_error()
     try:
         yield
     except (OSError, ValueError) as error:
@@ -38,6 +40,10 @@ class SentenceEncoder:
 
     def __init__(self, name: str) -> None:
         self.name = name
+
+    def __getstate__(self) -> dict[str, str]:
+        """A worker process gets the name alone, not the weights."""
+        return {"name": self.name}
 
     @cached_property
     def _model(self) -> Any:
@@ -59,6 +65,8 @@ class SentenceEncoder:
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Return one float32 row per text."""
+        if not texts:
+            return self.embed([""])[:0]
         with closing(sqlite3.connect(self._cache_file, timeout=600)) as cache:
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB)")
             keys = {text: hashlib.sha256(text.encode()).digest() for text in texts}
@@ -78,8 +86,9 @@ class SentenceEncoder:
         pieces = [self._split(text) for text in texts]
         vectors = iter(self._model.encode([piece for text in pieces for piece in text], batch_size=16))
         return [
-            np.average([next(vectors) for _ in text], axis=0, weights=[len(piece) or 1 for piece in text])
-            .astype(np.float32)
+            np.average([next(vectors) for _ in text], axis=0, weights=[len(piece) or 1 for piece in text]).astype(
+                np.float32
+            )
             for text in pieces
         ]
 

@@ -16,9 +16,7 @@ Location = Path | zipfile.Path
 
 
 def not_utf8(file: Location) -> InputError:
-    return InputError(
-        f'{file}: this is not UTF-8 text. Save it again as UTF-8 (in Excel: Save As, "CSV UTF-8").'
-    )
+    return InputError(f'{file}: this is not UTF-8 text. Save it again as UTF-8 (in Excel: Save As, "CSV UTF-8").')
 
 
 def read_text(file: Location) -> str:

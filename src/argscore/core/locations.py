@@ -1,0 +1,75 @@
+"""Finding data: what `--input` names, or else `input/`, Kaggle's mount and the sample, in that order."""
+
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePath
+
+from argscore.core.console import log
+from argscore.core.errors import InputError
+from argscore.core.files import Location
+from argscore.core.tables import SUFFIXES
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the presets and the sample inside the package; a clone has them at its root.
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parents[1]
+SAMPLE = SHIPPED / "input" / "sample"
+
+
+def stem(file: Location) -> str:
+    return PurePath(file.name).stem
+
+
+def files_in(folder: Location, suffixes: tuple[str, ...]) -> list[Location]:
+    """List a folder's files of these kinds, without the hidden ones and Office's lock files."""
+    found = [
+        entry
+        for entry in folder.iterdir()
+        if entry.name.lower().endswith(suffixes) and not entry.name.startswith((".", "~$"))
+    ]
+    return sorted(found, key=lambda entry: entry.name)
+
+
+def open_input(path: str | Path) -> Location:
+    """Return the file or folder at `path`. A zip opens as a folder."""
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder.")
+    if path.is_dir() or path.suffix.lower() != ".zip":
+        return path
+    try:
+        root = zipfile.Path(path)
+    except zipfile.BadZipFile:
+        raise InputError(f"{path}: this is not a whole zip file. Download it again.") from None
+    entries = [entry for entry in root.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else root
+
+
+def default_input(slug: str, sample: Path) -> Location:
+    """Return the first place that holds the data set which Kaggle would call `slug`."""
+    for candidate in _usual_places(slug):
+        if candidate.is_file() or (candidate.is_dir() and any(candidate.iterdir())):
+            log.info("Reading %s", candidate)
+            return open_input(candidate)
+    log.warning(
+        "No data in input/%s, so this uses the small model-written sample. The README says how to get the real data.",
+        slug,
+    )
+    return sample
+
+
+def _usual_places(slug: str) -> Iterator[Path]:
+    yield Path("input", slug)
+    yield Path("input", f"{slug}.zip")
+    mount = Path(os.environ.get("KAGGLE_INPUT_DIR", "/kaggle/input"))
+    for pattern in (slug, f"competitions/{slug}", f"datasets/*/{slug}"):
+        yield from sorted(mount.glob(pattern))
+
+
+def tables_in(folder: Location, is_wanted: Callable[[str], bool]) -> list[Location]:
+    """List the tables whose lower-case stem is wanted, looking inside a folder's only zip too."""
+    tables = [file for file in files_in(folder, SUFFIXES) if is_wanted(stem(file).lower())]
+    zips = files_in(folder, (".zip",))
+    if not tables and len(zips) == 1 and isinstance(zips[0], Path):
+        return tables_in(open_input(zips[0]), is_wanted)
+    return tables
