@@ -1,0 +1,3 @@
+# The paper's two models, blended with LightGBM.
+task: essays
+models: [adaboost, bilstm, lightgbm]

@@ -1,0 +1,3 @@
+# LightGBM alone, on text scores, essay context and the graph.
+task: essays
+models: [lightgbm]

@@ -1,0 +1,64 @@
+"""Everything that is fitted on the training text without its labels, and so serves every fold."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from argscore.core.console import track
+from argscore.core.encoder import SentenceEncoder
+from argscore.essays.config import EssayConfig
+from argscore.essays.layout import Layout
+from argscore.essays.ngrams import Ngrams, TfidfSpace, character_ngrams, outline, token_ngrams
+from argscore.essays.tokens import Tokens
+from argscore.essays.topics import fit_axes
+from argscore.essays.words import Vocabulary
+
+# The ways of looking at a text, each with the fewest training texts that an n-gram must occur in.
+VIEWS = {"element_words": 3, "element_style": 5, "essay_words": 3, "essay_characters": 5}
+
+
+def ngrams_of(view: str, elements: Tokens, essays: Tokens, vocabulary: Vocabulary) -> Ngrams:
+    level, _, unit = view.partition("_")
+    tokens = essays if level == "essay" else elements
+    if unit == "words":
+        return token_ngrams(tokens, 2, str.lower)
+    if unit == "style":
+        return token_ngrams(tokens, 3, partial(outline, common=vocabulary.common))
+    return character_ngrams(tokens, range(3, 5))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    vocabulary: Vocabulary
+    spaces: dict[str, TfidfSpace]
+    axes: dict[str, np.ndarray]
+    encoder: SentenceEncoder | None
+
+    @classmethod
+    def fit(cls, layout: Layout, config: EssayConfig) -> Self:
+        elements, essays = Tokens(layout.element_texts), Tokens(layout.essay_texts)
+        vocabulary = Vocabulary.fit(essays, config.word_vectors, config.seed)
+        spaces = {
+            view: TfidfSpace.fit(ngrams_of(view, elements, essays, vocabulary), min_texts)
+            for view, min_texts in track(VIEWS.items(), "Counting n-grams")
+        }
+        axes = fit_axes(layout, vocabulary.tfidf(elements) @ vocabulary.vectors)
+        return cls(vocabulary, spaces, axes, SentenceEncoder(name) if (name := config.graph.encoder) else None)
+
+    def save(self, folder: Path) -> None:
+        self.vocabulary.save(folder)
+        for view, space in self.spaces.items():
+            save_file({"keys": space.keys, "idf": space.idf}, folder / f"{view}.safetensors")
+        save_file(self.axes, folder / "axes.safetensors")
+        if self.encoder:
+            self.encoder.save(folder / "encoder")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        spaces = {view: TfidfSpace(**load_file(folder / f"{view}.safetensors")) for view in VIEWS}
+        encoder = SentenceEncoder(str(folder / "encoder")) if (folder / "encoder").is_dir() else None
+        return cls(Vocabulary.load(folder), spaces, load_file(folder / "axes.safetensors"), encoder)

@@ -1,0 +1,80 @@
+"""The paper's AdaBoost: stumps on an element's bag of words, its type and its sp-ranking."""
+
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy import sparse
+
+from argscore.essays.config import EssayConfig
+from argscore.essays.features import EssayFeatures
+from argscore.essays.schema import LABELS, Kind
+from argscore.learning.folds import inner_split
+from argscore.learning.metrics import softmax
+from argscore.learning.task import Lesson, Model
+
+CLASSES = len(LABELS)
+CALIBRATION_PARTS = 8
+
+
+class AdaBoost(Model[EssayConfig, EssayFeatures]):
+    """Stumps are kept as arrays: a column, a threshold, and the votes cast below and above it."""
+
+    def fit(self, features: EssayFeatures, lesson: Lesson) -> None:
+        # scikit-learn's own probabilities: the softmax of the votes over one less than the classes.
+        self._arrays = {"slopes": np.eye(CLASSES) / (CLASSES - 1), "intercepts": np.zeros(CLASSES)}
+        if not self.config.adaboost.calibrate:
+            self._boost(features, lesson)
+            return
+        boosting, calibration = inner_split(lesson, CALIBRATION_PARTS)
+        self._boost(features, boosting)
+        self._calibrate(self._votes(features, calibration.rows), calibration.labels)
+
+    def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
+        return softmax(self._votes(features, rows) @ self._arrays["slopes"] + self._arrays["intercepts"])
+
+    def save(self, folder: Path) -> None:
+        arrays = {name: np.ascontiguousarray(array) for name, array in self._arrays.items()}
+        save_file(arrays, folder / "stumps.safetensors")
+
+    def load(self, folder: Path) -> None:
+        self._arrays = load_file(folder / "stumps.safetensors")
+
+    def inputs(self, features: EssayFeatures, rows: np.ndarray) -> sparse.csc_array:
+        parts = [features.bag_of_words[rows], np.eye(len(Kind))[features.layout.kind[rows]]]
+        if self.config.adaboost.sp_ranking:
+            parts.append(features.graphs.sp_ranking[rows, None])
+        return sparse.hstack([sparse.csr_array(part) for part in parts], format="csc", dtype=np.float32)
+
+    def _boost(self, features: EssayFeatures, lesson: Lesson) -> None:
+        from sklearn.ensemble import AdaBoostClassifier
+
+        settings = self.config.adaboost
+        booster = AdaBoostClassifier(
+            n_estimators=settings.stumps, learning_rate=settings.learning_rate, random_state=lesson.seed
+        ).fit(self.inputs(features, lesson.rows), lesson.labels)
+        trees = [stump.tree_ for stump in booster.estimators_]
+        # A stump that found no split has only its root, which then stands for both sides.
+        leaves = np.array([tree.value[-2:, 0][[0, -1]].argmax(axis=1) for tree in trees])
+        ballots = np.where(booster.classes_[leaves][..., None] == np.arange(CLASSES), 1, -1 / (CLASSES - 1))
+        say = booster.estimator_weights_[: len(trees)] / booster.estimator_weights_.sum()
+        self._arrays |= {
+            "columns": np.array([max(tree.feature[0], 0) for tree in trees]),
+            "thresholds": np.array([tree.threshold[0] for tree in trees]),
+            "votes": ballots * say[:, None, None],
+        }
+
+    def _votes(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
+        columns, thresholds, votes = (self._arrays[name] for name in ("columns", "thresholds", "votes"))
+        is_above = self.inputs(features, rows)[:, columns].toarray() > thresholds
+        return ~is_above @ votes[:, 0] + is_above @ votes[:, 1]
+
+    def _calibrate(self, votes: np.ndarray, labels: np.ndarray) -> None:
+        """Boosted votes are not probabilities, so a logistic regression on unseen essays maps them."""
+        from sklearn.linear_model import LogisticRegression
+
+        scale = votes.std(axis=0) + 1e-6
+        # One average row of each class keeps every class possible when few essays are set aside.
+        rows = np.vstack([votes, np.tile(votes.mean(axis=0), (CLASSES, 1))]) / scale
+        regression = LogisticRegression().fit(rows, np.r_[labels, np.arange(CLASSES)])
+        self._arrays |= {"slopes": (regression.coef_ / scale).T, "intercepts": regression.intercept_}

@@ -1,0 +1,127 @@
+"""The paper's biLSTM: an element's words through a recurrent layer, joined with its type and sp-ranking."""
+
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from argscore.core.files import read_json, write_json
+from argscore.essays.config import BiLstmConfig, EssayConfig
+from argscore.essays.features import EssayFeatures
+from argscore.essays.schema import LABELS, Kind
+from argscore.essays.words import unit_rows
+from argscore.learning.batching import batches_by_length, in_given_order
+from argscore.learning.devices import predict_batches
+from argscore.learning.folds import inner_split
+from argscore.learning.loop import Batch, Examples, Schedule, fit_network
+from argscore.learning.metrics import log_loss
+from argscore.learning.task import Lesson, Model
+
+VALIDATION_PARTS = 10
+SCORING_TOKENS = 8192
+EMBEDDING_LENGTH = 3.0
+
+
+class Choice(NamedTuple):
+    """A point of the paper's grid."""
+
+    batch_size: int
+    learning_rate: float
+    sp_ranking: bool
+
+
+class Network(nn.Module):
+    def __init__(self, vectors: torch.Tensor, config: BiLstmConfig) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding.from_pretrained(vectors, freeze=False)
+        # Two one-way layers on padded batches: packed sequences miss the CPU's fast kernel.
+        self.onward = nn.LSTM(vectors.shape[1], config.hidden_size, batch_first=True)
+        self.backward = nn.LSTM(vectors.shape[1], config.hidden_size, batch_first=True)
+        self.summary = nn.Sequential(
+            nn.Dropout(config.dropout), nn.Linear(4 * config.hidden_size, config.dense_size), nn.ReLU()
+        )
+        self.output = nn.Linear(config.dense_size + len(Kind) + 1, len(LABELS))
+
+    def forward(self, words: torch.Tensor, lengths: torch.Tensor, extras: torch.Tensor) -> torch.Tensor:
+        mirrored = lengths[:, None] - 1 - torch.arange(words.shape[1], device=words.device)
+        readings = (self.onward, words), (self.backward, words.gather(1, mirrored.clamp(min=0)))
+        states = torch.cat([layer(self.embedding(text))[0] for layer, text in readings], dim=2)
+        is_padding = (mirrored < 0)[..., None]
+        peak = states.masked_fill(is_padding, -1).max(dim=1).values
+        mean = states.masked_fill(is_padding, 0).sum(dim=1) / lengths[:, None]
+        return self.output(torch.cat([self.summary(torch.cat([peak, mean], dim=1)), extras], dim=1))
+
+
+class BiLstm(Model[EssayConfig, EssayFeatures]):
+    is_neural = True
+
+    def fit(self, features: EssayFeatures, lesson: Lesson) -> None:
+        """Train one network for each point of the grid, and keep the best on essays set aside."""
+        settings = self.config.bilstm
+        grid = map(Choice._make, product(settings.batch_size, settings.learning_rate, settings.sp_ranking))
+        trials = (self._try(choice, features, *inner_split(lesson, VALIDATION_PARTS)) for choice in grid)
+        _, self._choice, self._network = min(trials, key=lambda trial: trial[0])
+
+    def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
+        return self._predict(self._network, self._choice, features, rows)
+
+    def tuned_settings(self) -> dict[str, Any]:
+        return self._choice._asdict()
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "choice.json", self.tuned_settings())
+        save_file(self._network.cpu().state_dict(), folder / "weights.safetensors")
+
+    def load(self, folder: Path) -> None:
+        self._choice = Choice(**read_json(folder / "choice.json"))
+        weights = load_file(folder / "weights.safetensors")
+        self._network = Network(weights["embedding.weight"], self.config.bilstm)
+        self._network.load_state_dict(weights)
+
+    def _try(
+        self, choice: Choice, features: EssayFeatures, training: Lesson, validation: Lesson
+    ) -> tuple[float, Choice, Network]:
+        settings = self.config.bilstm
+        torch.manual_seed(training.seed)
+        # Row 0 stands for unknown words.
+        vectors = np.pad(unit_rows(features.lexicon.vocabulary.vectors), ((1, 0), (0, 0))) * EMBEDDING_LENGTH
+        network = Network(torch.tensor(vectors, dtype=torch.float32), settings)
+
+        def collate(batch: np.ndarray) -> Batch:
+            inputs = self._inputs(choice, features, training.rows[batch])
+            return Batch(inputs, torch.tensor(training.labels[batch]))
+
+        def validate() -> float:
+            return log_loss(validation.labels, self._predict(network, choice, features, validation.rows))
+
+        plan = partial(batches_by_length, self._lengths(features, training.rows), examples=choice.batch_size)
+        schedule = Schedule(settings.epochs, choice.learning_rate, training.seed, patience=settings.patience)
+        return fit_network(network, Examples(plan, collate), schedule, validate), choice, network
+
+    def _predict(self, network: Network, choice: Choice, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
+        batches = batches_by_length(self._lengths(features, rows), tokens=SCORING_TOKENS)
+        inputs = (self._inputs(choice, features, rows[batch]) for batch in batches)
+        return in_given_order(predict_batches(network, inputs), batches)
+
+    def _lengths(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
+        """An empty text is read as one unknown word."""
+        return features.element_tokens.lengths[rows].clip(1, self.config.bilstm.max_tokens)
+
+    def _inputs(self, choice: Choice, features: EssayFeatures, rows: np.ndarray) -> dict[str, Any]:
+        lengths = self._lengths(features, rows)
+        words = np.zeros((len(rows), lengths.max()), np.int64)
+        for padded, row in zip(words, rows, strict=True):
+            numbers = features.word_numbers[row][: len(padded)]
+            padded[: len(numbers)] = numbers + 1
+        rank = features.graphs.sp_ranking[rows] - 1 if choice.sp_ranking else np.zeros(len(rows))
+        extras = np.column_stack([np.eye(len(Kind))[features.layout.kind[rows]], rank])
+        return {
+            "words": torch.tensor(words),
+            "lengths": torch.tensor(lengths),
+            "extras": torch.tensor(extras, dtype=torch.float32),
+        }

@@ -1,0 +1,96 @@
+"""LightGBM on text scores, the essay around each element, its topic and its graph."""
+
+from pathlib import Path
+
+import numpy as np
+
+from argscore.essays.config import EssayConfig
+from argscore.essays.features import EssayFeatures
+from argscore.essays.schema import LABELS, Kind
+from argscore.essays.surface import Columns
+from argscore.essays.text_scores import TARGETS, TextScorer
+from argscore.learning.metrics import softmax
+from argscore.learning.task import Lesson, Model
+from argscore.learning.trees import Trees
+
+# So many training essays hide their page layout, which teaches the trees to do without essay files.
+HIDDEN_PAGES = 0.1
+CONTEXT_KINDS = (Kind.POSITION, Kind.CLAIM, Kind.EVIDENCE, Kind.CONCLUDING_STATEMENT)
+
+
+class LightGbm(Model[EssayConfig, EssayFeatures]):
+    def fit(self, features: EssayFeatures, lesson: Lesson) -> None:
+        self._scorer, scores = TextScorer.fit(features, lesson)
+        self.fit_scores(features, lesson, scores)
+
+    def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
+        return self.predict_scores(features, rows, self._scorer.scores(features))
+
+    def fit_scores(self, features: EssayFeatures, lesson: Lesson, scores: Columns) -> None:
+        """Fit the trees alone, on text scores that several variants may share."""
+        settings, layout = self.config.lightgbm, features.layout
+        is_hidden = (np.random.default_rng(lesson.seed).random(len(layout.rows)) < HIDDEN_PAGES)[layout.essay]
+        columns = {
+            name: (np.where(is_hidden, np.nan, values) if name.startswith("page_") else values)[lesson.rows]
+            for name, values in self._columns(features, scores).items()
+        }
+        parameters = {
+            "learning_rate": settings.learning_rate,
+            "num_leaves": settings.leaves,
+            # A small data set could otherwise never be split.
+            "min_data_in_leaf": min(settings.min_leaf_rows, max(1, len(lesson.rows) // 20)),
+            "feature_fraction": settings.feature_fraction,
+            "lambda_l2": settings.l2,
+            "extra_trees": True,
+            "max_bin": 63,
+        }
+        self._trees = Trees.fit(columns, lesson.labels, len(LABELS), settings.rounds, parameters, lesson.seed)
+
+    def predict_scores(self, features: EssayFeatures, rows: np.ndarray, scores: Columns) -> np.ndarray:
+        columns = self._columns(features, scores)
+        return softmax(self._trees.logits({name: values[rows] for name, values in columns.items()}))
+
+    def save(self, folder: Path) -> None:
+        self._scorer.save(folder)
+        (folder / "trees.txt").write_bytes(self._trees.text.encode())
+
+    def load(self, folder: Path) -> None:
+        self._scorer = TextScorer.load(folder)
+        self._trees = Trees((folder / "trees.txt").read_bytes().decode())
+
+    def _columns(self, features: EssayFeatures, scores: Columns) -> Columns:
+        columns = {**features.surface, **features.topics, **scores, **score_context(features, scores)}
+        wanted = self.config.lightgbm.graph_features
+        if "sp_ranking" in wanted:
+            columns["sp_ranking"] = features.graphs.sp_ranking
+        if "local" in wanted:
+            columns |= features.graphs.local
+        if "propagated" in wanted:
+            columns |= features.graphs.propagated(columns["element_effective"] - columns["element_ineffective"])
+        return columns
+
+
+def score_context(features: EssayFeatures, scores: Columns) -> Columns:
+    """Set each element's scores beside the rest of its essay's, since ratings within an essay agree."""
+    layout = features.layout
+    columns: Columns = {}
+    for target in TARGETS:
+        own, whole = (
+            np.mean([v for name, v in scores.items() if name.startswith(level) and name.endswith(f"_{target}")], 0)
+            for level in ("element", "essay")
+        )
+        related = {
+            "element": own,
+            "essay": whole,
+            "both": own + whole,
+            "mean": layout.essay_mean(own),
+            "mean_by_length": layout.essay_mean(own, features.surface["words"]),
+            "above_mean": own - layout.essay_mean(own),
+            "highest": layout.essay_max(own),
+            "lowest": -layout.essay_max(-own),
+            "before": layout.neighbour(own, -1),
+            "after": layout.neighbour(own, 1),
+            **{kind.name.lower(): layout.essay_mean(own, layout.kind == kind) for kind in CONTEXT_KINDS},
+        }
+        columns |= {f"{name}_{target}": values for name, values in related.items()}
+    return columns

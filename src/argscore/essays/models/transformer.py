@@ -1,0 +1,154 @@
+"""A transformer that reads the whole essay and rates all its elements in one pass."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from argscore.core.files import read_json, write_json
+from argscore.essays.config import EssayConfig
+from argscore.essays.features import EssayFeatures
+from argscore.essays.schema import LABELS, TYPES
+from argscore.essays.surface import Columns
+from argscore.essays.transformer.encoder import (
+    Reader,
+    fine_tuning,
+    open_tokenizer,
+    pretrained,
+    round_weights,
+    save_network,
+    stored_reader,
+)
+from argscore.essays.transformer.network import SpanClassifier
+from argscore.essays.transformer.windows import Marked, Windows, deal_texts, mark_essays
+from argscore.learning.devices import predict_batches
+from argscore.learning.loop import Batch, Examples, fit_network
+from argscore.learning.task import Lesson, Model
+
+SCORING_TOKENS = 2048
+
+
+class Essay(NamedTuple):
+    """What the network reads of one essay. `extras` and `weights` have a row per element, in reading order."""
+
+    text: Marked
+    extras: np.ndarray
+    weights: np.ndarray
+
+
+def side_columns(features: EssayFeatures) -> Columns:
+    """Type, position, lengths and graph features. Counts are put on a log scale."""
+    columns = {
+        **{name: values for name, values in features.surface.items() if not name.startswith(("page_", "kind"))},
+        **{f"is_{name}": features.layout.kind == kind for kind, name in enumerate(TYPES)},
+        **features.graphs.local,
+        "sp_ranking": features.graphs.sp_ranking,
+    }
+    return {name: np.log1p(np.nan_to_num(values.astype(float)).clip(min=-0.99)) for name, values in columns.items()}
+
+
+class Transformer(Model[EssayConfig, EssayFeatures]):
+    is_neural = True
+
+    def fit(self, features: EssayFeatures, lesson: Lesson) -> None:
+        settings = self.config.transformer
+        self._tokenizer = open_tokenizer(settings.encoder)
+        self._scales = {
+            name: (values[lesson.rows].mean(), values[lesson.rows].std() or 1.0)
+            for name, values in side_columns(features).items()
+        }
+        essays, targets = zip(*self._examples(features, lesson), strict=True)
+        reader = Reader(self._starting_encoder(features, lesson))
+        reader.freeze(settings.frozen_layers)
+        torch.manual_seed(lesson.seed)
+        self._network = SpanClassifier(reader, len(self._scales), settings.mixer, len(LABELS))
+        windows = Windows(self._tokenizer, settings.window)
+
+        def collate(batch: np.ndarray) -> Batch:
+            wanted = np.concatenate([targets[number] for number in batch], dtype=np.float32)
+            return Batch(network_inputs([essays[number] for number in batch], windows), torch.tensor(wanted))
+
+        plan = partial(deal_texts, [essay.text for essay in essays], windows, settings.batch_tokens)
+        schedule = fine_tuning(settings, lesson.seed)
+        fit_network(self._network, Examples(plan, collate), schedule, checkpoint=lesson.checkpoint("training"))
+        round_weights(self._network)
+
+    def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
+        layout, windows = features.layout, Windows(self._tokenizer, self.config.transformer.window)
+        wanted = np.unique(layout.essay[rows])
+        essays = self.essays(features, wanted)
+        batches = deal_texts([essay.text for essay in essays], windows, SCORING_TOKENS)
+        inputs = (network_inputs([essays[number] for number in batch], windows) for batch in batches)
+        probabilities = np.empty((len(layout), len(LABELS)))
+        order = np.concatenate([layout.rows[essay] for essay in wanted[np.concatenate(batches)]])
+        probabilities[order] = predict_batches(self._network, inputs, reduced=True)
+        return probabilities[rows]
+
+    def save(self, folder: Path) -> None:
+        save_network(self._network, self._network.reader, self._tokenizer, folder)
+        write_json(folder / "scales.json", self._scales)
+
+    def load(self, folder: Path) -> None:
+        self._tokenizer, self._scales = open_tokenizer(str(folder)), read_json(folder / "scales.json")
+        reader, weights = stored_reader(folder)
+        self._network = SpanClassifier(reader, len(self._scales), self.config.transformer.mixer, len(LABELS))
+        self._network.load_state_dict(weights)
+
+    def essays(self, features: EssayFeatures, wanted: np.ndarray) -> list[Essay]:
+        columns = side_columns(features)
+        extras = np.column_stack([(columns[name] - mean) / spread for name, (mean, spread) in self._scales.items()])
+        extras, texts = extras.clip(-5, 5).astype(np.float32), self._texts(features)
+        return [Essay(texts[e], extras[features.layout.rows[e]], features.graphs.weights[e]) for e in wanted]
+
+    def _texts(self, features: EssayFeatures) -> list[Marked]:
+        return features.remembered("marked essays", lambda: mark_essays(self._tokenizer, features.layout))
+
+    def _examples(self, features: EssayFeatures, lesson: Lesson) -> list[tuple[Essay, np.ndarray]]:
+        """Pair each essay with soft targets, so that labels and a teacher's probabilities share one path."""
+        layout, settings = features.layout, self.config.transformer
+        targets = np.zeros((len(layout), len(LABELS)))
+        targets[lesson.rows, lesson.labels] = 1
+        sources = [(features, np.unique(layout.essay[lesson.rows]), targets)]
+        if settings.teacher:
+            from argscore.essays.transformer.teacher import Teacher
+
+            teacher = Teacher(settings)
+            teacher.refuse_leak(layout, lesson)
+            if settings.teacher_share:
+                targets += settings.teacher_share * (teacher.probabilities(layout, lesson.fold) - targets)
+            if unrated := teacher.unrated:
+                extra = EssayFeatures(unrated, features.lexicon, self.config.graph)
+                sources.append((extra, np.arange(len(unrated.rows)), teacher.probabilities(unrated, lesson.fold)))
+        return [
+            (essay, wanted[source.layout.rows[number]])
+            for source, numbers, wanted in sources
+            for number, essay in zip(numbers, self.essays(source, numbers), strict=True)
+        ]
+
+    def _starting_encoder(self, features: EssayFeatures, lesson: Lesson) -> Any:
+        settings = self.config.transformer
+        if not settings.pretraining_epochs:
+            return pretrained(settings)
+        from argscore.essays.transformer.pretraining import pretrain
+
+        with tempfile.TemporaryDirectory() as spare:
+            # Beside the fold's scratch folder, where the run's other folds find it.
+            folder = (lesson.scratch.parent if lesson.scratch else Path(spare)) / "pretraining"
+            source = pretrain(settings, self._tokenizer, self._texts(features), self.config.seed, folder)
+            return pretrained(settings, source)
+
+
+def network_inputs(essays: list[Essay], windows: Windows) -> dict[str, Any]:
+    sizes = [len(essay.extras) for essay in essays]
+    graph = sparse.block_diag([sparse.coo_array(essay.weights) for essay in essays], format="coo")
+    return {
+        "windows": windows.collate([essay.text for essay in essays], sizes),
+        "extras": torch.tensor(np.concatenate([essay.extras for essay in essays])),
+        "sizes": sizes,
+        "edges": torch.tensor(np.array([graph.row, graph.col], np.int64)),
+        "weights": torch.tensor(graph.data, dtype=torch.float32),
+    }

@@ -1,0 +1,172 @@
+"""From a table of elements, and the essay files beside it, to validated essays.
+
+The table is read twice. The first pass checks all of it and keeps only the short columns, so a
+mistake is reported before any work; the second hands out the texts a chunk of essays at a time.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from argscore.core.cells import as_choice, as_id, refuse_first, refuse_repeats
+from argscore.core.console import log
+from argscore.core.errors import InputError, quoted, some_of
+from argscore.core.files import Location, read_text
+from argscore.core.locations import files_in, stem, tables_in
+from argscore.core.tables import Columns, Source, name_of, normalised, read_blocks
+from argscore.essays.schema import LABELS, TYPES
+
+MAX_ELEMENTS = 500
+MAX_CHARACTERS = 100_000
+
+LABEL = "discourse_effectiveness"
+# How a spreadsheet shows a long number, and then saves it, with the last digits lost.
+MANGLED_ID = r"\d[.,]\d+E\+\d+"
+
+
+@dataclass(frozen=True)
+class Essays:
+    """Whole essays: their elements, indexed by place in the input, and the full texts that exist."""
+
+    elements: pd.DataFrame
+    full_texts: dict[str, str]
+
+
+def find_table(location: Location, name: str) -> Location:
+    """Return `location` if it is a table, else the folder's table called `name`, or its only one."""
+    if not location.is_dir():
+        return location
+    tables = tables_in(location, name.__eq__) or tables_in(
+        location, lambda other: other not in ("train", "test", "sample_submission", "submission")
+    )
+    if len(tables) != 1:
+        found = f"found {some_of(table.name for table in tables)}" if tables else "found none"
+        raise InputError(f"{location}: expected one table called {name}.csv; {found}. Name the table itself.")
+    return tables[0]
+
+
+class EssayTable:
+    """A checked table of elements. `index` has every column but the texts."""
+
+    def __init__(self, source: Source, *, labelled: bool) -> None:
+        self._source = source
+        self._name = name_of(source)
+        self._labelled = labelled
+        self._columns = Columns(
+            required=["essay_id", "discourse_text", "discourse_type", *[LABEL] * labelled],
+            optional=["discourse_id", "essay_id_comp", "full_text"],
+            aliases={"essay_id": ["essay_id_comp"]},
+        )
+        self._files = _essay_files(source)
+        self.index = self._checked(pd.concat(map(self._without_texts, self._blocks())))
+        self._refuse_oversized()
+
+    def read(self) -> Essays:
+        (essays,) = self.chunks(len(self.index))
+        return essays
+
+    def chunks(self, rows: int) -> Iterator[Essays]:
+        """Yield whole essays, about `rows` elements at a time, wherever in the table their rows stand."""
+        essay = pd.factorize(self.index["essay_id"])[0]
+        sizes = np.bincount(essay)
+        chunk_of_row = ((np.cumsum(sizes) - sizes) // rows)[essay]
+        places = pd.Series(np.arange(len(essay)), self.index.index)
+        waiting = pd.DataFrame()
+        for block in self._blocks():
+            block = block.filter(["discourse_text", "full_text"]).assign(place=places.reindex(block.index))
+            waiting = pd.concat([waiting, block.dropna(subset="place").astype({"place": int})])
+            chunk = chunk_of_row[waiting["place"]]
+            unfinished = chunk_of_row[self.index.index > block.index[-1]]
+            for finished in np.setdiff1d(chunk, unfinished):
+                yield self._essays(waiting[chunk == finished])
+            waiting = waiting[np.isin(chunk, unfinished)]
+
+    def _blocks(self) -> Iterator[pd.DataFrame]:
+        return read_blocks(self._source, self._columns)
+
+    def _essays(self, texts: pd.DataFrame) -> Essays:
+        elements = self.index.loc[texts.index].assign(discourse_text=texts["discourse_text"].str.strip())
+        ids = elements["essay_id"]
+        full_texts = {id_: read_text(self._files[id_]) for id_ in ids.unique() if id_ in self._files}
+        if "full_text" in texts:
+            given = zip(ids, texts["full_text"], strict=True)
+            full_texts |= {id_: text for id_, text in given if text.strip()}
+        elements = elements.drop(columns=["length", "full_length"]).set_axis(texts["place"].to_numpy())
+        return Essays(elements, full_texts)
+
+    @staticmethod
+    def _without_texts(block: pd.DataFrame) -> pd.DataFrame:
+        return block.assign(
+            length=block["discourse_text"].str.len(),
+            full_length=block["full_text"].str.strip().str.len() if "full_text" in block else 0,
+        ).drop(columns=["discourse_text", "full_text"], errors="ignore")
+
+    def _checked(self, table: pd.DataFrame) -> pd.DataFrame:
+        if "essay_id_comp" in table:
+            table = self._from_persuade(table)
+        if "discourse_id" not in table:
+            raise InputError(f"{self._name}: no column discourse_id. Add one, with an id for each row.")
+        for column in ("discourse_id", "essay_id"):
+            table[column] = as_id(self._name, table[column])
+            remedy = "a spreadsheet took it for a number and rounded it. Import the ids as text"
+            refuse_first(self._name, table[column], table[column].str.fullmatch(MANGLED_ID), remedy)
+        refuse_repeats(self._name, table["discourse_id"])
+        table["discourse_type"] = as_choice(self._name, table["discourse_type"], TYPES)
+        if self._labelled:
+            table[LABEL] = as_choice(self._name, table[LABEL], LABELS)
+        return table
+
+    def _from_persuade(self, table: pd.DataFrame) -> pd.DataFrame:
+        """PERSUADE 2.0 has rows that are no element or have no rating, and ids that Excel rounded."""
+        table["essay_id"] = table.pop("essay_id_comp")
+        unannotated = table["discourse_type"].map(normalised) == "unannotated"
+        unrated = ~unannotated & (self._labelled and table[LABEL].map(normalised).isin(["", "na", "nan"]))
+        log.warning(
+            "%s has PERSUADE 2.0's columns: skipped %d Unannotated and %d unlabelled rows.",
+            *(self._name, unannotated.sum(), unrated.sum()),
+        )
+        table = table[~unannotated & ~unrated].copy()
+        if table.empty:
+            raise InputError(f"{self._name}: every row is Unannotated or unlabelled.")
+        ids = table.get("discourse_id")
+        if ids is None or ids.duplicated().any() or ids.str.fullmatch(MANGLED_ID + "|").any():
+            log.warning("Its discourse_id is absent or damaged, so rows are named <essay id>-<row number>.")
+            table["discourse_id"] = [f"{id_.strip()}-{row}" for row, id_ in table["essay_id"].items()]
+        return table
+
+    def _refuse_oversized(self) -> None:
+        sizes = self.index.groupby("essay_id", sort=False).agg(
+            elements=("length", "size"), joined=("length", "sum"), full=("full_length", "max")
+        )
+        without_text = 0
+        for id_, elements, joined, full in sizes.itertuples():
+            if not full and id_ in self._files:
+                full = len(read_text(self._files[id_]).strip())
+            without_text += not full
+            for size, limit, unit in (
+                (elements, MAX_ELEMENTS, "elements"),
+                (max(joined, full), MAX_CHARACTERS, "characters"),
+            ):
+                if size > limit:
+                    raise InputError(
+                        f"{self._name}: essay {quoted(id_)} has {size:,} {unit}; the limit is {limit:,}. "
+                        "Split it, or check that its rows do not belong to several essays."
+                    )
+        if without_text:
+            log.warning(
+                "%s: %d of %d essays have no .txt file or full_text, so each is read as its elements joined.",
+                *(self._name, without_text, len(sizes)),
+            )
+
+
+def _essay_files(source: Source) -> dict[str, Location]:
+    """Essays are looked up in a listing, so no id can name a file outside the folder."""
+    if isinstance(source, pd.DataFrame):
+        return {}
+    beside = cast(Location, source.parent)
+    folders = (beside / name for name in (stem(source), stem(source).lower()))
+    folder = next((folder for folder in folders if folder.is_dir() and folder.exists()), None)
+    return {stem(file): file for file in files_in(folder, (".txt",))} if folder else {}

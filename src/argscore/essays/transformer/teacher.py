@@ -1,0 +1,59 @@
+"""Soft targets from a finished run, for pseudo-labelling and distillation."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from argscore.core.config import validated
+from argscore.core.errors import InputError, quoted, some_of
+from argscore.core.files import digest
+from argscore.core.locations import open_input
+from argscore.essays.config import EssayConfig, TransformerConfig
+from argscore.essays.layout import Layout
+from argscore.essays.reading import EssayTable, find_table
+from argscore.essays.task import EssayTask
+from argscore.learning.run import FoldModels
+from argscore.learning.run_folder import CONFIG, RunFolder
+from argscore.learning.task import Lesson
+
+
+class Teacher:
+    def __init__(self, settings: TransformerConfig) -> None:
+        self._unrated = settings.unrated
+        self._run = run = RunFolder(Path(str(settings.teacher)).expanduser())
+        if run.header["task"] != "essays" or not run.is_finished():
+            raise InputError(f"transformer.teacher is {run.path}; expected a finished essay run.")
+
+    @cached_property
+    def unrated(self) -> Layout | None:
+        if self._unrated is None:
+            return None
+        return Layout(EssayTable(find_table(open_input(self._unrated), "unrated"), labelled=False).read())
+
+    def fingerprint(self) -> str:
+        unrated = self.unrated and [
+            self.unrated.essay_texts,
+            self.unrated.element_texts,
+            self.unrated.kind.tolist(),
+        ]
+        return digest([self._run.models_digest(), unrated])
+
+    def refuse_leak(self, layout: Layout, lesson: Lesson) -> None:
+        """The teacher's models of this fold must not have learnt from the essays that it holds out."""
+        run, held_out = self._run, set(layout.essay_ids) - set(lesson.groups)
+        rows = run.folds.split(lesson.fold)[0] if lesson.fold < run.fold_count else slice(None)
+        if leaked := sorted(held_out.intersection(run.table["essay_id"].to_numpy()[rows])):
+            raise InputError(
+                f"The teacher {run.path} has other folds: it learnt from essays that fold {lesson.fold} holds out "
+                f"({some_of(map(quoted, leaked), 2)}). Set folds_file to its folds.csv."
+            )
+
+    def probabilities(self, layout: Layout, fold: int) -> np.ndarray:
+        """Average that fold's models. The teacher's blend is left out, as it was fitted on every fold's labels."""
+        predictions: list[np.ndarray] = []
+        for member in self._run.members.values():
+            task = EssayTask(validated(EssayConfig, member.settings, member.path / CONFIG))
+            models = FoldModels(task, member, [fold % member.fold_count])
+            predictions += models.predict(task.features(layout, models.shared)).values()
+        return np.mean(predictions, axis=0)

@@ -1,0 +1,127 @@
+"""An essay as an encoder's tokens, marked by element, and cut into windows that lose none."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from argscore.essays.layout import Layout
+from argscore.essays.schema import TYPES, Kind
+from argscore.essays.tokens import PLAIN_QUOTES
+from argscore.learning.batching import batches_by_length
+
+# A token's role: outside any element, inside one of each kind, or the marker that opens one.
+OUTSIDE, INSIDE, MARKER = 0, 1, 1 + len(Kind)
+ROLES = MARKER + len(Kind)
+# A token's shape, as bits: it starts with a capital, it starts a paragraph, it follows no space.
+SHAPES = 8
+# One character for one, so that offsets hold.
+_PLAIN = str.maketrans({**dict(PLAIN_QUOTES), "\xa0": " "})
+
+
+class Marked(NamedTuple):
+    """One entry for each token of a text."""
+
+    tokens: np.ndarray
+    roles: np.ndarray
+    shapes: np.ndarray
+    # The number of the span that the token is pooled into, or -1.
+    spans: np.ndarray
+
+
+def tokenised(tokenizer: Any, text: str, spans: np.ndarray) -> Marked:
+    """Tokenise a text, and give each token to the span that its last character is in. Spans are in order."""
+    encoded = tokenizer(text.translate(_PLAIN), add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+    offsets = np.array(encoded["offset_mapping"], int).reshape(-1, 2)
+    shapes, previous = [], 0
+    for start, end in offsets.tolist():
+        word = text[start:end].lstrip()
+        gap = text[previous : end - len(word)]
+        shapes.append(word[:1].isupper() + 2 * ("\n" in gap) + 4 * (not gap))
+        previous = end if word else previous
+    last = offsets[:, 1] - 1
+    span = np.searchsorted(spans[:, 0], last, side="right") - 1
+    span[last >= spans[span, 1]] = -1
+    return Marked(np.array(encoded["input_ids"], int), np.full(len(span), OUTSIDE), np.array(shapes, int), span)
+
+
+def mark_essays(tokenizer: Any, layout: Layout) -> list[Marked]:
+    """Open each element with a marker, the first token of its type's name. Spans count in reading order."""
+    names = np.array([tokenizer.encode(f" {name}", add_special_tokens=False)[0] for name in TYPES])
+    essays = []
+    for essay, rows in enumerate(layout.rows):
+        plain = tokenised(tokenizer, *_with_every_element(layout, essay))
+        kinds, numbers = layout.kind[rows], np.arange(len(rows))
+        openings = np.searchsorted(np.maximum.accumulate(plain.spans), numbers)
+        inside = plain._replace(roles=np.where(plain.spans >= 0, INSIDE + kinds[plain.spans], OUTSIDE))
+        markers = names[kinds], MARKER + kinds, 0, numbers
+        essays.append(Marked(*(np.insert(old, openings, new) for old, new in zip(inside, markers, strict=True))))
+    return essays
+
+
+def _with_every_element(layout: Layout, essay: int) -> tuple[str, np.ndarray]:
+    """Return the essay's text and spans, with an element that it lacks written in at its place."""
+    source, text, cursor, spans = layout.essay_texts[essay], "", 0, []
+    for row in layout.rows[essay]:
+        start, end = layout.spans[row]
+        if start >= cursor:
+            before, body, cursor = source[cursor:start], source[start:end], end
+        else:
+            before, body = " ", layout.element_texts[row]
+        spans.append((len(text) + len(before), len(text) + len(before) + len(body)))
+        text += before + body
+    return text + source[cursor:].rstrip(), np.array(spans)
+
+
+class Windows:
+    """Cuts texts into the fewest windows of equal length. A span that crosses a cut is pooled from both."""
+
+    def __init__(self, tokenizer: Any, size: int) -> None:
+        framed, bare = (tokenizer.encode("a", add_special_tokens=special) for special in (True, False))
+        start = framed.index(bare[0])
+        self._opening, self._closing = framed[:start], framed[start + len(bare) :]
+        self._room = size - len(self._opening) - len(self._closing)
+        self._padding = tokenizer.pad_token_id or 0
+
+    def count(self, lengths: np.ndarray) -> np.ndarray:
+        return np.maximum(-(-lengths // self._room), 1)
+
+    def collate(self, texts: Sequence[Marked], span_counts: Sequence[int]) -> dict[str, torch.Tensor]:
+        """Return the texts' windows, padded alike, with spans numbered on from one text to the next."""
+        pieces = []
+        for text, first_span in zip(texts, np.cumsum([0, *span_counts]), strict=False):
+            spans = np.where(text.spans >= 0, text.spans + first_span, -1)
+            columns = np.column_stack([text.tokens, text.roles, ROLES + text.shapes, spans, np.ones_like(spans)])
+            pieces += np.array_split(columns, int(self.count(np.array(len(columns)))))
+        start = len(self._opening)
+        table = np.empty((len(pieces), start + max(map(len, pieces)) + len(self._closing), 5), np.int64)
+        table[:] = self._padding, OUTSIDE, ROLES, -1, 0
+        for window, piece in zip(table, pieces, strict=True):
+            framed = [*self._opening, *piece[:, 0], *self._closing]
+            window[start : start + len(piece)] = piece
+            window[: len(framed), 0], window[: len(framed), 4] = framed, 1
+        tensor = torch.from_numpy(table)
+        return {
+            "tokens": tensor[..., 0],
+            "marks": tensor[..., 1:3],
+            "spans": tensor[..., 3],
+            "mask": tensor[..., 4],
+        }
+
+
+def pool_spans(states: torch.Tensor, spans: torch.Tensor, count: int) -> torch.Tensor:
+    """Return the mean state of each span's tokens; zero for a span with none."""
+    slot = spans.flatten() + 1
+    totals = states.new_zeros(count + 1, states.shape[2], dtype=torch.float32)
+    totals = totals.index_add(0, slot, states.flatten(0, 1).float())
+    return (totals / slot.bincount(minlength=count + 1).clamp(min=1)[:, None])[1:]
+
+
+def deal_texts(
+    texts: Sequence[Marked], windows: Windows, tokens: int, random: np.random.Generator | None = None
+) -> list[np.ndarray]:
+    """Deal texts whose windows are about as long into batches of up to `tokens` tokens."""
+    lengths = np.array([len(text.tokens) for text in texts])
+    counts = windows.count(lengths)
+    return batches_by_length(-(-lengths // counts), random, tokens=tokens, rows=counts)
