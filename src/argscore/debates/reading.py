@@ -13,8 +13,7 @@ import pandas as pd
 from argscore.core.cells import as_choice, refuse_first, refuse_repeats
 from argscore.core.console import log
 from argscore.core.errors import InputError, some_of
-from argscore.core.files import Location
-from argscore.core.tables import Columns, read_blocks
+from argscore.core.tables import Columns, Source, name_of, read_blocks
 from argscore.debates.frameworks import build_framework
 
 Stance = Literal["Favour", "Against"]
@@ -79,7 +78,11 @@ class Debate:
 def read_debate(path: str | Path | zipfile.Path) -> Debate:
     """Read one debate. Units are sorted by id; relations are sorted and each is listed once."""
     file = Path(path) if isinstance(path, str) else path
-    name, table = str(file), _read_rows(file)
+    return parse_debate(file, composed(file.stem))
+
+
+def parse_debate(source: Source, debate_id: str) -> Debate:
+    name, table = name_of(source), _read_rows(source)
     ids = _as_unit_ids(name, table[ID], "expected a whole number")
     refuse_repeats(name, ids)
     phases, stances = _as_phases(name, table[PHASE]), as_stance(name, table[STANCE])
@@ -94,7 +97,7 @@ def read_debate(path: str | Path | zipfile.Path) -> Debate:
         for relation in _relations(name, ids, targets, kinds)
     }
     units.sort(key=lambda unit: unit.id)
-    return Debate(composed(file.stem), tuple(units), tuple(sorted(relations)))
+    return Debate(debate_id, tuple(units), tuple(sorted(relations)))
 
 
 def composed(text: str) -> str:
@@ -106,12 +109,12 @@ def as_stance(file: str, column: pd.Series) -> pd.Series:
     return as_choice(file, column, STANCES, {"Favor": "Favour"})
 
 
-def _read_rows(file: Location) -> pd.DataFrame:
+def _read_rows(file: Source) -> pd.DataFrame:
     blocks = []
     for block in read_blocks(file, DEBATE_COLUMNS):
         blocks.append(block)
         if sum(map(len, blocks)) > MAX_UNITS:
-            raise InputError(f"{file}: more than {MAX_UNITS:,} units. Give each debate a file of its own.")
+            raise InputError(f"{name_of(file)}: more than {MAX_UNITS:,} units. Give each debate a file of its own.")
     return pd.concat(blocks)
 
 
@@ -137,9 +140,7 @@ def _as_phases(file: str, column: pd.Series) -> pd.Series:
 def _relation_columns(file: str, table: pd.DataFrame) -> Iterator[tuple[pd.Series, pd.Series]]:
     targets, kinds = ([table[name] for name in table if name.startswith(stem)] for stem in (TARGETS, KIND))
     if len(targets) != len(kinds):
-        raise InputError(
-            f"{file}: {len(targets)} {TARGETS} and {len(kinds)} {KIND} columns; they must come in pairs."
-        )
+        raise InputError(f"{file}: {len(targets)} {TARGETS} and {len(kinds)} {KIND} columns; they must come in pairs.")
     return zip(targets, kinds, strict=True)
 
 

@@ -1,0 +1,65 @@
+"""The settings of a debate run. docs/configuration.md explains each."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from argscore.core.config import Settings
+from argscore.learning.config import BlendConfig, OneOrMore, RunConfig
+
+Language = Literal["ca", "es", "en"]
+ModelName = Literal[
+    "margin",
+    "naive_gn",
+    "preferred_gn",
+    "unit_gn",
+    "naive_majority",
+    "preferred_majority",
+    "random",
+    "transformer",
+]
+
+
+class ExtensionsConfig(Settings):
+    largest_only: bool = False
+    limit: PositiveInt = 500
+
+
+class GraphNetworkConfig(Settings):
+    hidden_size: PositiveInt = 128
+    steps: PositiveInt = 1000
+    learning_rate: PositiveFloat = 1e-4
+    # What weighs the same in training. The paper has "extension".
+    equal: Literal["debate", "extension"] = "debate"
+
+
+class MarginConfig(Settings):
+    penalty: PositiveFloat = 20.0
+
+
+class TranscriptConfig(Settings):
+    encoder: str = "allenai/longformer-base-4096"
+    max_tokens: int = Field(default=4096, ge=8)
+    epochs: PositiveInt = 3
+    learning_rate: PositiveFloat = 5e-5
+
+
+class DebateBlendConfig(BlendConfig):
+    # Few debates: the blend must stay near the base rate unless the evidence is strong.
+    shrinkage: float = Field(default=4.0, gt=0)
+
+
+class DebateConfig(RunConfig):
+    task: Literal["debates"] = "debates"
+    models: OneOrMore[ModelName] = ("margin", "naive_gn")
+    blend: DebateBlendConfig = DebateBlendConfig()
+    language: Language = "ca"
+    encoder: str = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+    extensions: ExtensionsConfig = ExtensionsConfig()
+    graph_network: GraphNetworkConfig = GraphNetworkConfig()
+    margin: MarginConfig = MarginConfig()
+    transformer: TranscriptConfig = TranscriptConfig()
+
+    @property
+    def needs_embeddings(self) -> bool:
+        return any(name.endswith("_gn") for name in self.models)

@@ -1,0 +1,1 @@
+"""The debate models, a file each."""

@@ -1,0 +1,52 @@
+"""The paper's baselines. They learn nothing, so they store nothing."""
+
+import zlib
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from argscore.debates.features import DebateFeatures
+from argscore.debates.models.pooled import PooledModel
+from argscore.debates.reading import STANCES
+from argscore.learning.task import Lesson
+
+
+class _Rule(PooledModel):
+    def fit(self, features: DebateFeatures, lesson: Lesson) -> None:
+        pass
+
+    def save(self, folder: Path) -> None:
+        pass
+
+    def load(self, folder: Path) -> None:
+        pass
+
+
+class Random(_Rule):
+    """A coin for each naive extension. It leans just enough to name a winner, so its log loss is a coin's."""
+
+    def predict_samples(self, features: DebateFeatures, row: int) -> np.ndarray:
+        random = np.random.default_rng([self.config.seed, zlib.crc32(features.debates[row].id.encode())])
+        favour = random.uniform(0.499, 0.501, len(features.extensions(row, "naive")))
+        return np.column_stack([favour, 1 - favour])
+
+
+class NaiveMajority(_Rule):
+    """The side with more accepted arguments wins. Its probability is its share, with one added to each."""
+
+    semantics: ClassVar[str] = "naive"
+
+    def predict_samples(self, features: DebateFeatures, row: int) -> np.ndarray:
+        stance_of = features.frameworks[row].nodes(data="stance")
+        counts = 1 + np.array(
+            [
+                [sum(stance_of[argument] == stance for argument in extension) for stance in STANCES]
+                for extension in features.extensions(row, self.semantics)
+            ]
+        )
+        return counts / counts.sum(axis=1, keepdims=True)
+
+
+class PreferredMajority(NaiveMajority):
+    semantics = "preferred"

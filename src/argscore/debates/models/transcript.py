@@ -1,0 +1,74 @@
+"""The paper's text-only system: a long-context transformer fine-tuned on the transcript."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from argscore.core.encoder import loading_pretrained
+from argscore.core.errors import InputError
+from argscore.debates.features import DebateFeatures
+from argscore.debates.models.pooled import PooledModel
+from argscore.debates.reading import STANCES
+from argscore.learning.devices import predict_batches
+from argscore.learning.loop import Batch, Examples, Schedule, fit_network
+from argscore.learning.task import Lesson
+
+
+class Network(nn.Module):
+    def __init__(self, classifier: Any) -> None:
+        super().__init__()
+        self.classifier = classifier
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        return self.classifier(input_ids=tokens, attention_mask=torch.ones_like(tokens)).logits
+
+
+class Transcript(PooledModel):
+    """As in the paper, a transcript is cut off at the window's end."""
+
+    is_neural = True
+
+    def fit(self, features: DebateFeatures, lesson: Lesson) -> None:
+        settings = self.config.transformer
+        torch.manual_seed(lesson.seed)
+        self._open(settings.encoder)
+        if settings.max_tokens > self._tokenizer.model_max_length:
+            raise InputError(
+                f"transformer.max_tokens is {settings.max_tokens}, but {settings.encoder} reads at most "
+                f"{self._tokenizer.model_max_length}. Lower it."
+            )
+        examples = Examples(
+            lambda random: list(random.permutation(len(lesson.rows))[:, None]),
+            lambda batch: Batch(self._inputs(features, lesson.rows[batch[0]]), torch.tensor(lesson.labels[batch])),
+        )
+        schedule = Schedule(settings.epochs, settings.learning_rate, lesson.seed, shape="triangle", reduced_on_cpu=True)
+        fit_network(self._network, examples, schedule, checkpoint=lesson.checkpoint("training"))
+
+    def predict_samples(self, features: DebateFeatures, row: int) -> np.ndarray:
+        return predict_batches(self._network, [self._inputs(features, row)], reduced=True)
+
+    def save(self, folder: Path) -> None:
+        self._tokenizer.save_pretrained(folder)
+        self._network.classifier.save_pretrained(folder)
+
+    def load(self, folder: Path) -> None:
+        self._open(str(folder))
+
+    def _open(self, name: str) -> None:
+        with loading_pretrained(name):
+            self._tokenizer = AutoTokenizer.from_pretrained(name)
+            classifier = AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(STANCES))
+        self._network = Network(classifier.float())
+
+    def _inputs(self, features: DebateFeatures, row: int) -> dict[str, Any]:
+        """Each turn opens with its side's name, without which no reader could tell who says what."""
+        parts, speaking = [], None
+        for unit in features.debates[row].units:
+            parts += [f"\n{unit.stance}:"] * (unit.stance != speaking) + [features.texts[row][unit.id]]
+            speaking = unit.stance
+        window = self.config.transformer.max_tokens
+        return {"tokens": torch.tensor([self._tokenizer.encode(" ".join(parts), truncation=True, max_length=window)])}

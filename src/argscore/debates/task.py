@@ -1,0 +1,100 @@
+"""Predicting a debate's winner, as the fold runner sees it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from argscore.core.console import log
+from argscore.core.encoder import SentenceEncoder
+from argscore.core.errors import InputError, quoted, some_of
+from argscore.core.files import Location, digest
+from argscore.core.locations import SAMPLE, stem
+from argscore.core.tables import Source, has_column, normalised
+from argscore.debates.collection import debate_files, jury_file, read_debates, read_scorable
+from argscore.debates.config import DebateConfig
+from argscore.debates.features import DebateFeatures
+from argscore.debates.jury import read_jury
+from argscore.debates.reading import STANCES, Debate, composed
+from argscore.learning.scoring import read_labels
+from argscore.learning.task import Chunk, Task, TrainingSet
+
+CHUNK_DEBATES = 50
+ENCODER = "encoder"
+
+
+class DebateTask(Task[DebateConfig, list[Debate], DebateFeatures]):
+    labels = STANCES
+    id_column = group_column = "debate_id"
+    label_column = "winner"
+    slug = "vivesdebate"
+    sample = SAMPLE / "debates"
+    config_class = DebateConfig
+    model_classes: ClassVar = {
+        "margin": "argscore.debates.models.margin:Margin",
+        "naive_gn": "argscore.debates.models.graph_network:NaiveNetwork",
+        "preferred_gn": "argscore.debates.models.graph_network:PreferredNetwork",
+        "unit_gn": "argscore.debates.models.graph_network:UnitNetwork",
+        "naive_majority": "argscore.debates.models.rules:NaiveMajority",
+        "preferred_majority": "argscore.debates.models.rules:PreferredMajority",
+        "random": "argscore.debates.models.rules:Random",
+        "transformer": "argscore.debates.models.transcript:Transcript",
+    }
+
+    def read_training(self, location: Location) -> TrainingSet[list[Debate]]:
+        jury = jury_file(location)
+        judged = read_jury(jury)
+        margin_of = {normalised(debate): margin for debate, margin in judged.items()}
+        if len(margin_of) < len(judged):
+            raise InputError(f"{jury}: two debates' names differ only in letter case, spaces or marks. Rename one.")
+        files = debate_files(location)
+        known = {_key(file) for file in files}
+        if len(known) < len(files):
+            raise InputError(f"{location}: two files' names differ only in letter case, spaces or marks. Rename one.")
+        if absent := [quoted(debate) for debate in judged if normalised(debate) not in known]:
+            log.warning("%s scores %s, for which there is no file.", jury, some_of(absent))
+        if unjudged := [stem(file) for file in files if _key(file) not in margin_of]:
+            log.info("No jury scores for %s: left out of training and scoring.", some_of(unjudged))
+        debates = [read_scorable(file, self.config.language) for file in files if stem(file) not in unjudged]
+        ids = np.array([debate.id for debate in debates], object)
+        margins = np.array([margin_of[normalised(id_)] for id_ in ids])
+        fingerprint = digest([margins.round(9).tolist(), list(map(_content, debates))])
+        return TrainingSet(debates, ids, ids, (margins < 0).astype(int), margins, fingerprint)
+
+    def read_chunks(self, source: Source, at_least: int = 1) -> Iterator[Chunk[list[Debate]]]:
+        debates = read_debates(source, self.config.language)
+        ids = pd.Series([debate.id for debate in debates], dtype=object)
+        size = min(CHUNK_DEBATES, -(-len(debates) // at_least))
+        for start in range(0, len(debates), size):
+            yield Chunk(ids.iloc[start : start + size], debates[start : start + size])
+
+    def read_solution(self, location: Location) -> pd.Series:
+        table = jury_file(location) if location.is_dir() else location
+        if has_column(table, "SCORE"):
+            return (pd.Series(read_jury(table)) < 0).astype(int)
+        return read_labels(table, self.id_column, self.label_column, STANCES)
+
+    def fit_shared(self, content: list[Debate], folder: Path) -> None:
+        if self.config.needs_embeddings:
+            SentenceEncoder(self.config.encoder).save(folder / ENCODER)
+
+    def load_shared(self, folder: Path) -> SentenceEncoder:
+        return SentenceEncoder(str(folder / ENCODER))
+
+    def features(self, content: list[Debate], shared: SentenceEncoder) -> DebateFeatures:
+        return DebateFeatures(content, self.config, shared)
+
+
+def _key(file: Location) -> str:
+    """The jury may type "Debate 1" for Debate1.csv."""
+    return normalised(composed(stem(file)))
+
+
+def _content(debate: Debate) -> list[object]:
+    return [
+        debate.id,
+        [[unit.id, unit.phase, unit.stance, unit.texts] for unit in debate.units],
+        debate.relations,
+    ]
