@@ -1,1 +1,39 @@
+"""Score the arguments of essays and debates with argument graphs and machine learning.
+
+The names in `__all__` are the public interface. Each is imported on first use, so that
+`import argscore` is instant and loads no torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from argscore.api.runs import load, train
+    from argscore.core.errors import InputError
+    from argscore.debates.reading import read_debate
+    from argscore.graphs.ranking import sp_ranking
+    from argscore.graphs.semantics import extensions
+    from argscore.learning.significance import corrected_ttest
+
 __version__ = "0.1.0"
+__all__ = ["InputError", "corrected_ttest", "extensions", "load", "read_debate", "sp_ranking", "train"]
+
+_MODULES = {
+    "InputError": "core.errors",
+    "corrected_ttest": "learning.significance",
+    "extensions": "graphs.semantics",
+    "load": "api.runs",
+    "read_debate": "debates.reading",
+    "sp_ranking": "graphs.ranking",
+    "train": "api.runs",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'argscore' has no attribute {name!r}")
+    return getattr(import_module(f"argscore.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -98,9 +98,7 @@ def _declare(file: Path, number: int, graph: nx.DiGraph, argument: Hashable) -> 
         raise _too_many(file, number)
 
 
-def _with_attacks(
-    file: Path, graph: nx.DiGraph, attacks: list[tuple[int, str, str]], remedy: str
-) -> nx.DiGraph:
+def _with_attacks(file: Path, graph: nx.DiGraph, attacks: list[tuple[int, str, str]], remedy: str) -> nx.DiGraph:
     """Add the attacks. An undeclared name is refused, or a typo would pass for a new argument."""
     for number, *ends in attacks:
         for argument in ends:

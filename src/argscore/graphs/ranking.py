@@ -138,9 +138,7 @@ def _scores(incoming: Incoming, components: Iterable[list[int]]) -> list[float]:
     return scores
 
 
-def _cross_component(
-    weights: np.ndarray, arrivals: list[tuple[int, float]]
-) -> list[tuple[float, int, float]]:
+def _cross_component(weights: np.ndarray, arrivals: list[tuple[int, float]]) -> list[tuple[float, int, float]]:
     """Return each member's influence, and the number and mean strength of the paths that end in it."""
     paths = AllPaths(weights) if len(weights) <= MAX_COMPONENT_NODES else ShortPaths(weights)
     influences = paths.influences()

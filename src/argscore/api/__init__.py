@@ -1,0 +1,1 @@
+"""What the commands and the public functions do. The task comes from a config or from a run."""

@@ -1,0 +1,42 @@
+"""Reproducing a paper."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+
+from argscore.api.runs import OUTPUTS, configured_task, locate
+from argscore.core.config import parse_overrides
+from argscore.core.console import log
+from argscore.core.errors import InputError, quoted
+from argscore.debates.study import DebateStudies
+from argscore.essays.study import EssayStudies
+from argscore.learning.study import Bench
+from argscore.reports.studies import write_study
+
+STUDIES: dict[str, Any] = {"essays": EssayStudies, "debates": DebateStudies}
+
+
+def reproduce(
+    task: str,
+    input: Path | None,
+    output: Path | None,
+    studies: list[str] | None,
+    assignments: list[str],
+    workers: int | None,
+    **options: Any,
+) -> Iterator[str]:
+    """Run the studies, and yield each one's Markdown as soon as its files are written."""
+    known = STUDIES[task].NAMES
+    names = [name.strip().lower() for given in studies or known for name in given.split(",")]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"--study is {quoted(unknown[0])}; expected one of {', '.join(known)}.")
+    folder = output or OUTPUTS / f"reproduce-{task}"
+    location = locate(configured_task("debates" if task == "debates" else "default"), input)
+    bench = Bench(folder / "cache", workers or cpu_count())
+    prepared = STUDIES[task](location, parse_overrides(assignments), bench, **options)
+    bench.cache.mkdir(parents=True, exist_ok=True)
+    for table in prepared.tables(names):
+        yield write_study(table, folder)
+    log.info("The tables and pictures are in %s.", folder)

@@ -1,0 +1,47 @@
+"""The packages that scoring needs and Kaggle's image lacks.
+
+The image is Colab's plus `kaggle_requirements.txt` in Kaggle/docker-python. Together they have every
+dependency of ours but these two, and every dependency of these two.
+"""
+
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from argscore.core.console import log
+from argscore.core.errors import InputError
+from argscore.learning.run_folder import RunFolder
+
+# Kaggle's Python may differ from the trainer's, so a compiled package comes once for each.
+KAGGLE_PYTHONS = ("3.11", "3.12", "3.13", "3.14")
+PLATFORMS = ("manylinux_2_28_x86_64", "manylinux2014_x86_64")
+PURE = {"torch-geometric"}
+
+
+def needed_packages(run: RunFolder) -> dict[str, str]:
+    """Return each needed package by the module that it provides."""
+    packages = {}
+    for member, name in run.models().values():
+        passes_messages = name == "transformer" and member.settings[name].get("mixer") == "graph"
+        if name.endswith("_gn") or passes_messages:
+            packages["torch_geometric"] = "torch-geometric"
+        if name.startswith("preferred_"):
+            packages["pysat"] = "python-sat"
+    return packages
+
+
+def download_wheels(packages: list[str], folder: Path) -> None:
+    for package in packages:
+        pinned = f"{package}=={version(package)}"
+        log.info("Downloading %s", pinned)
+        for python in KAGGLE_PYTHONS[:1] if package in PURE else KAGGLE_PYTHONS:
+            command = [sys.executable, "-m", "pip", "download", pinned, "--no-deps", "--only-binary=:all:"]
+            target = [f"--python-version={python}", *(f"--platform={platform}" for platform in PLATFORMS)]
+            result = subprocess.run([*command, *target, "--dest", str(folder)], capture_output=True, text=True)
+            if result.returncode:
+                reason = next((line for line in result.stderr.splitlines() if "ERROR" in line), result.stderr.strip())
+                raise InputError(
+                    f"pip could not download {pinned} for Python {python} ({reason}). "
+                    "Bundling this run needs pip and a package index."
+                )

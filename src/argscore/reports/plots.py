@@ -1,0 +1,59 @@
+"""Pictures of study results. Figures are made directly, so no display and no global state is needed."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from argscore.core.files import replacing
+from argscore.learning.study import Table
+
+BLUE, GREY = "#1f5fa8", "#6b6b6b"
+PANELS_PER_ROW = 3
+
+
+def save_figure(figure: Figure, file: Path) -> None:
+    with replacing(file) as scratch:
+        figure.savefig(scratch, dpi=110)
+
+
+def plot_differences(table: Table, file: Path) -> None:
+    frame = table.frame
+    figure = Figure((8, 1.4 + 0.45 * len(frame)), layout="constrained")
+    axes = figure.subplots()
+    reach = [frame["difference"] - frame["low"], frame["high"] - frame["difference"]]
+    axes.errorbar(frame["difference"], frame["system"], xerr=reach, fmt="o", color=BLUE, capsize=4)
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.set(xlabel="Change in log loss, with 95% interval (left is better)", ylim=(len(frame) - 0.5, -0.5))
+    axes.locator_params("x", nbins=5)
+    figure.suptitle(table.title)
+    save_figure(figure, file)
+
+
+def plot_folds(table: Table, file: Path) -> None:
+    frame = table.frame
+    figure = Figure((6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for column, label, style, colour in (("paper", "paper", "s", GREY), ("log_loss", "argscore", "o", BLUE)):
+        axes.plot(frame["fold"].astype(str), frame[column], style, color=colour, label=label)
+    axes.set(xlabel="Fold", ylabel="Log loss", title=table.title)
+    axes.legend()
+    save_figure(figure, file)
+
+
+def plot_confusions(table: Table, file: Path) -> None:
+    rows = -(-len(table.confusions) // PANELS_PER_ROW)
+    figure = Figure((3 * PANELS_PER_ROW, 2.6 * rows + 0.4), layout="constrained")
+    for number, (title, counts) in enumerate(table.confusions.items(), 1):
+        axes = figure.add_subplot(rows, PANELS_PER_ROW, number)
+        shares = counts.to_numpy() / counts.to_numpy().sum(axis=1, keepdims=True).clip(min=1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.6 else "black"
+            axes.text(column, row, str(count), ha="center", va="center", color=colour)
+        axes.set_xticks(range(len(counts)), counts.columns)
+        axes.set_yticks(range(len(counts)), counts.index)
+        axes.set(xlabel="Predicted", ylabel="Jury")
+        axes.set_title(title, fontsize=10)
+    figure.suptitle(f"{table.title}: counts over all splits")
+    save_figure(figure, file)

@@ -1,0 +1,43 @@
+"""A study's table as Markdown, CSV and a picture."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from argscore.core.files import write_text
+from argscore.core.tables import write_table
+from argscore.learning.study import Table
+from argscore.reports.markdown import markdown_table, p_value
+from argscore.reports.plots import plot_confusions, plot_differences, plot_folds
+
+TWO_DIGITS = ("t", "precision", "recall", "f1", "reaches")
+
+
+def write_study(table: Table, folder: Path) -> str:
+    """Write the table's files, and return its Markdown."""
+    frame = table.frame
+    rows = ([_cell(column, value) for column, value in row.items()] for row in frame.to_dict("records"))
+    body = markdown_table([column.replace("_", " ") for column in frame.columns], rows)
+    text = f"## {table.title}\n\n{table.note}\n\n{body}\n"
+    write_text(folder / f"{table.name}.md", text)
+    write_table(folder / f"{table.name}.csv", frame)
+    plot = plot_confusions if table.confusions else plot_differences if "difference" in frame else plot_folds
+    plot(table, folder / f"{table.name}.png")
+    return text
+
+
+def _cell(column: str, value: object) -> str:
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    kind = column.removeprefix("paper_").partition("_")[0]
+    if kind == "p":
+        return p_value(value)
+    return (
+        f"{value:.2f}"
+        if kind in TWO_DIGITS
+        else f"{value:+.4f}"
+        if kind in ("difference", "low", "high")
+        else f"{value:.4f}"
+    )
