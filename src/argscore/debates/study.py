@@ -119,7 +119,7 @@ class DebateStudies:
         return Table("cross-validation", "Repeated k-fold", note, frame, confusions)
 
     def _config(self, protocol: Mapping[str, Any]) -> DebateConfig:
-        return validated(DebateConfig, overridden(overridden({"repeats": 5}, protocol), self._overrides), "--set")
+        return validated(DebateConfig, overridden(overridden({"repeats": 4}, protocol), self._overrides), "--set")
 
     def _features(self, config: DebateConfig) -> DebateFeatures:
         features = DebateFeatures(self._data.content, config, SentenceEncoder(config.encoder))

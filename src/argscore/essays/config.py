@@ -33,7 +33,7 @@ class BiLstmConfig(Settings):
     dense_size: PositiveInt = 64
     dropout: Dropout = 0.3
     max_tokens: PositiveInt = 400
-    epochs: PositiveInt = 10
+    epochs: PositiveInt = 5
     patience: PositiveInt = 1
     # With several values these three are the paper's grid, searched on each fold's inner split.
     batch_size: OneOrMore[PositiveInt] = (64,)
@@ -88,6 +88,13 @@ class TransformerConfig(EncoderConfig):
         return self
 
 
+class SegmenterConfig(EncoderConfig):
+    """The inherited settings are for the kind "encoder"."""
+
+    kind: Literal["light", "encoder", "none"] = "light"
+    light_epochs: PositiveInt = 3
+
+
 ModelName = Literal["adaboost", "bilstm", "lightgbm", "transformer"]
 
 
@@ -102,3 +109,4 @@ class EssayConfig(RunConfig):
     bilstm: BiLstmConfig = BiLstmConfig()
     lightgbm: LightGbmConfig = LightGbmConfig()
     transformer: TransformerConfig = TransformerConfig()
+    segmenter: SegmenterConfig = SegmenterConfig()

@@ -41,7 +41,8 @@ def _find(essay: str, element: str, cursor: int) -> tuple[int, int] | None:
 class Layout:
     """Arrays with one entry per element, in the table's order, and lists with one per essay."""
 
-    def __init__(self, essays: Essays) -> None:
+    def __init__(self, essays: Essays, spans: np.ndarray | None = None) -> None:
+        """Search for the elements in their essays, unless their `spans` are known."""
         self.element_texts: list[str] = essays.elements["discourse_text"].tolist()
         self.kind = pd.Index(TYPES).get_indexer(essays.elements["discourse_type"])
         self.essay, ids = pd.factorize(essays.elements["essay_id"])
@@ -56,7 +57,7 @@ class Layout:
         for id_, has_file, rows in zip(ids, self.has_file, by_essay, strict=True):
             elements = [self.element_texts[row] for row in rows]
             text = essays.full_texts[id_] if has_file else " ".join(elements)
-            self.spans[rows] = find_spans(text, elements)
+            self.spans[rows] = find_spans(text, elements) if spans is None else spans[rows]
             # The text gives the reading order even if the table was sorted; an absent element stays
             # behind the one listed before it.
             starts = pd.Series(self.spans[rows, 0]) if -1 in self.spans[rows, 0] else None

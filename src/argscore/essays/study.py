@@ -27,8 +27,8 @@ Settings = Mapping[str, Any]
 
 PAPER_ADABOOST = {"without": 1.0855, "with": 1.0844, "t": -6.466}
 PAPER_BILSTM = (0.859, 0.853, 0.840, 0.848, 0.861)
-FULL_GRID = {"bilstm.batch_size": [32, 64, 128], "bilstm.learning_rate": [0.0005, 0.005]}
-SMALL_GRID = {"bilstm.batch_size": [64], "bilstm.learning_rate": [0.005]}
+FULL_GRID = {"bilstm.batch_size": [32, 64, 128], "bilstm.learning_rate": [0.0005, 0.005], "bilstm.epochs": 10}
+SMALL_GRID = {"bilstm.batch_size": [64], "bilstm.learning_rate": [0.005], "bilstm.epochs": 4}
 
 FEATURES = "lightgbm.graph_features"
 EVERY_FEATURE = {FEATURES: ["sp_ranking", "local", "propagated"]}
@@ -84,7 +84,7 @@ class EssayStudies:
         note = (
             f"{self._describe(config)}. Each fold picks, on essays set aside from its training rows, among batch "
             f"sizes {list(config.bilstm.batch_size)}, learning rates {list(config.bilstm.learning_rate)} and "
-            "sp-ranking on or off. The paper's folds hold other essays."
+            f"sp-ranking on or off, for at most {config.bilstm.epochs} epochs. The paper's folds hold other essays."
         )
         return Table("paper-bilstm", "The paper's Table 2: the biLSTM, tuned per fold", note, frame)
 

@@ -1,27 +1,31 @@
 """Rating the elements of essays, as the fold runner sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from argscore.core.console import log
 from argscore.core.errors import InputError
-from argscore.core.files import Location, digest
+from argscore.core.files import Location, digest, read_json
 from argscore.core.locations import SAMPLE
 from argscore.core.tables import Source, has_column
-from argscore.essays.config import EssayConfig
+from argscore.essays.config import EncoderConfig, EssayConfig
 from argscore.essays.features import EssayFeatures
 from argscore.essays.layout import Layout
 from argscore.essays.lexicon import Lexicon
 from argscore.essays.reading import LABEL, Essays, EssayTable, find_table
 from argscore.essays.schema import LABELS
+from argscore.essays.segmentation.scoring import COUNTS, f1_scores
 from argscore.learning.scoring import read_labels
-from argscore.learning.task import Chunk, Task, TrainingSet
+from argscore.learning.task import Chunk, Companion, Lesson, Task, TrainingSet
 
 CHUNK_ROWS = 9000
+SEGMENTER = "segmenter"
+MIN_SHARE_WITH_FILES = 0.6
 
 
 class EssayTask(Task[EssayConfig, Layout, EssayFeatures]):
@@ -63,6 +67,18 @@ class EssayTask(Task[EssayConfig, Layout, EssayFeatures]):
             return read_labels(index, self.id_column, LABEL, LABELS)
         return read_labels(table, self.id_column, LABEL, LABELS)
 
+    def companions(self, content: Layout) -> dict[str, Callable[[EssayFeatures, Lesson], Companion]]:
+        # Without a file there is no text between the elements, and so nothing to learn about their edges.
+        if self.config.segmenter.kind == "none" or content.has_file.mean() < MIN_SHARE_WITH_FILES:
+            return {}
+        from argscore.essays.segmentation.segmenter import Segmenter
+
+        return {SEGMENTER: partial(Segmenter.fit, self.config.segmenter)}
+
+    def companion_metrics(self, parts: Callable[[str], list[Path]]) -> dict[str, Any]:
+        counts = [read_json(folder / COUNTS) for folder in parts(SEGMENTER)]
+        return {SEGMENTER: {**f1_scores(np.sum(counts, axis=0)), "folds": len(counts)}} if counts else {}
+
     def other_inputs(self) -> str | None:
         settings = self.config.transformer
         if "transformer" not in self.config.models or not settings.teacher:
@@ -72,11 +88,12 @@ class EssayTask(Task[EssayConfig, Layout, EssayFeatures]):
         return Teacher(settings).fingerprint()
 
     def fit_shared(self, content: Layout, folder: Path) -> None:
-        if "transformer" in self.config.models:
+        encoders: list[EncoderConfig] = [self.config.transformer] if "transformer" in self.config.models else []
+        for settings in encoders + [self.config.segmenter] * (self.config.segmenter.kind == "encoder"):
             from argscore.essays.transformer.encoder import architecture
 
             # A mistyped encoder is refused now, before the run holds anything.
-            architecture(self.config.transformer)
+            architecture(settings)
         Lexicon.fit(content, self.config).save(folder)
 
     def load_shared(self, folder: Path) -> Lexicon:

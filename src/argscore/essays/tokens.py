@@ -21,15 +21,20 @@ PLAIN_QUOTES = (
 )
 
 
+def plain(text: str) -> str:
+    """Straighten quotes, one character for one, so that offsets hold."""
+    for curly, straight in PLAIN_QUOTES:
+        text = text.replace(curly, straight)
+    return text
+
+
 def tokenise(text: str) -> list[str]:
     """Split into words and marks, keeping letter case.
 
     >>> tokenise("I don\u2019t, ever.")
     ['I', "don't", ',', 'ever', '.']
     """
-    for curly, plain in PLAIN_QUOTES:
-        text = text.replace(curly, plain)
-    return TOKEN.findall(text)
+    return TOKEN.findall(plain(text))
 
 
 class Tokens:

@@ -17,6 +17,7 @@ from argscore.essays.tokens import Tokens, count_matrix
 
 MIN_ESSAYS = 2
 COMMON_WORDS = 200
+EMBEDDING_LENGTH = 5.0
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,16 @@ class Vocabulary:
     def _numbers(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words)}
 
+    def number(self, form: str) -> int:
+        """Return the word's place in `words`, or -1."""
+        return self._numbers.get(form.lower(), -1)
+
     def numbers(self, tokens: Tokens) -> np.ndarray:
-        """Return each form's place in `words`, or -1."""
-        return tokens.per_form(lambda form: self._numbers.get(form.lower(), -1), int)
+        return tokens.per_form(self.number, int)
+
+    def embeddings(self) -> np.ndarray:
+        """Return the vectors at a length that suits a network, after a row of zeros for unknown words."""
+        return np.pad(unit_rows(self.vectors) * EMBEDDING_LENGTH, ((1, 0), (0, 0))).astype(np.float32)
 
     def tfidf(self, tokens: Tokens) -> sparse.csr_array:
         """Return each text's bag of words, without marks, scaled to unit length."""

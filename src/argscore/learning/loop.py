@@ -47,7 +47,8 @@ class Schedule:
     seed: int
     # Rates of their own for the parameters whose names start with these keys; the longest key counts.
     rates: dict[str, float] = field(default_factory=dict)
-    shape: Literal["constant", "triangle"] = "constant"
+    # A triangle spans all the steps. A sawtooth falls to zero in each epoch, so validation meets settled weights.
+    shape: Literal["constant", "triangle", "sawtooth"] = "constant"
     weight_decay: float = 0.0
     accumulation: int = 1
     max_steps: int | None = None
@@ -145,6 +146,8 @@ def _plan_steps(examples: Examples, schedule: Schedule, width: int) -> list[tupl
 def _rate_factor(schedule: Schedule, step: int, steps: int) -> float:
     if schedule.shape == "constant":
         return 1.0
+    if schedule.shape == "sawtooth":
+        return 1 - step * schedule.epochs % steps / steps
     warmup = WARMUP_SHARE * steps
     return min(1, (step + 1) / warmup, (steps - step) / (steps - warmup))
 

@@ -138,6 +138,10 @@ class RunFolder:
             self._manifests[folder] = manifest
         return folder in self._manifests
 
+    def parts(self, name: str) -> list[Path]:
+        """The finished folders of one model or companion, over the folds."""
+        return [self.model_folder(fold, name) for fold in range(self.fold_count) if self.has_model(fold, name)]
+
     def finished_folds(self) -> list[int]:
         return [
             fold

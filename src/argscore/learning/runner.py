@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,7 @@ from argscore.learning.run_folder import HELD_OUT, SHARED, WORK, RunFolder, remo
 from argscore.learning.stack import save_context
 from argscore.learning.starting import Start
 from argscore.learning.summary import write_summary
-from argscore.learning.task import Task, TrainingSet
+from argscore.learning.task import Companion, Lesson, Task, TrainingSet
 
 LOCK = ".lock"
 
@@ -47,7 +47,7 @@ def train_run(task: Task, location: Location, path: Path, fold: int | None, *, o
     _FoldTrainer(task, data, run).train(range(count) if fold is None else [fold])
     if is_first_process():
         with _locked(path / LOCK):
-            _finish(task, run, path)
+            _finish(task, data, run, path)
     agreed(None)
 
 
@@ -69,10 +69,12 @@ def _fit_shared(task: Task, data: TrainingSet, run: RunFolder) -> None:
             save_context(task.context(task.features(data.content, task.load_shared(folder))), folder)
 
 
-def _finish(task: Task, run: RunFolder, path: Path) -> None:
+def _finish(task: Task, data: TrainingSet, run: RunFolder, path: Path) -> None:
     if run.is_finished():
         write_summary(task, run)
-        remove(run.path / WORK)
+        # Another command may still be at work on a fold's companion.
+        if all(len(run.parts(name)) == run.fold_count for name in task.companions(data.content)):
+            remove(run.path / WORK)
     if run.path != path:
         swap_in(run.path, path)
 
@@ -86,33 +88,49 @@ class _FoldTrainer:
         return self._task.features(self._data.content, self._task.load_shared(self._run.path / SHARED))
 
     def train(self, folds: range | list[int]) -> None:
-        run = self._run
+        run, companions = self._run, self._task.companions(self._data.content)
         _ = run.identity
         if finished := run.finished_folds():
             log.info("Resuming: %d of %d folds are already finished.", len(finished), run.fold_count)
-        for fold in track([fold for fold in folds if fold not in finished], "Folds"):
-            for name in self._task.config.models:
+        for fold in track(folds, "Folds"):
+            for name in (*self._task.config.models, *companions):
                 work = run.path / WORK / f"{fold}-{name}"
                 with _locked(work.with_suffix(LOCK)) if is_first_process() else nullcontext():
-                    if not agreed(is_first_process() and run.has_model(fold, name)):
-                        self._train_model(fold, name, work)
+                    if agreed(is_first_process() and run.has_model(fold, name)):
+                        continue
+                    lesson = self._data.lesson(run.folds.split(fold)[0], self._task.config.seed + fold, fold, work)
+                    if name in companions:
+                        self._train_companion(name, companions[name], lesson)
+                    else:
+                        self._train_model(name, lesson)
                 gc.collect()
 
-    def _train_model(self, fold: int, name: str, work: Path) -> None:
-        started = time.monotonic()
-        training, held_out = self._run.folds.split(fold)
+    def _train_model(self, name: str, lesson: Lesson) -> None:
+        started, held_out = time.monotonic(), self._run.folds.split(lesson.fold)[1]
         model = self._task.model(name)
         if model.is_neural or is_first_process():
-            model.fit(self._features, self._data.lesson(training, self._task.config.seed + fold, fold, work))
+            model.fit(self._features, lesson)
         if not is_first_process():
             return
         probabilities = np.ascontiguousarray(model.predict_proba(self._features, held_out))
         if not np.isfinite(probabilities).all():
-            raise InputError(f"Training {name} diverged on fold {fold}. Lower its learning rate.")
-        built_on = {**self._run.identity, "fold": str(fold)}
-        with writing_part(self._run.model_folder(fold, name), work / "part", built_on) as folder:
+            raise InputError(f"Training {name} diverged on fold {lesson.fold}. Lower its learning rate.")
+        with self._storing(name, lesson.fold) as folder:
             model.save(folder)
             save_file({"probabilities": probabilities}, folder / HELD_OUT)
-        remove(work)
         loss = log_loss(self._data.labels[held_out], probabilities)
-        log.info("Fold %d, %s: log loss %.4f in %.0f s", fold, name, loss, time.monotonic() - started)
+        log.info("Fold %d, %s: log loss %.4f in %.0f s", lesson.fold, name, loss, time.monotonic() - started)
+
+    def _train_companion(self, name: str, fit: Callable[[Any, Lesson], Companion], lesson: Lesson) -> None:
+        started, companion = time.monotonic(), fit(self._features, lesson)
+        if is_first_process():
+            with self._storing(name, lesson.fold) as folder:
+                companion.save(folder, self._features, self._run.folds.split(lesson.fold)[1])
+            log.info("Fold %d, %s: trained in %.0f s", lesson.fold, name, time.monotonic() - started)
+
+    @contextmanager
+    def _storing(self, name: str, fold: int) -> Iterator[Path]:
+        work, built_on = self._run.path / WORK / f"{fold}-{name}", {**self._run.identity, "fold": str(fold)}
+        with writing_part(self._run.model_folder(fold, name), work / "part", built_on) as folder:
+            yield folder
+        remove(work)

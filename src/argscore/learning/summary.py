@@ -144,6 +144,7 @@ class Summary:
             "models": {name: self._scores(p, "baseline", frequencies) for name, p in self._models.items()},
             **{level: self._scores(gathered, *rivals[level]) for level, gathered in self._levels.items()},
             "weights": self.second_level.blend.weights,
+            **self._task.companion_metrics(self._run.parts),
         }
 
     def _loss(self, gathered: np.ndarray) -> float:

@@ -1,11 +1,11 @@
 """What the fold runner asks of a task and of its models."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -67,6 +67,11 @@ class Model(ABC, Generic[Config, Features]):
     def tuned_settings(self) -> dict[str, Any]:
         """Return what `fit` chose, if it searches a grid."""
         return {}
+
+
+class Companion(Protocol):
+    def save(self, folder: Path, features: Any, held_out: np.ndarray) -> None:
+        """Store it with its own scores on the held-out rows."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,14 @@ class Task(ABC, Generic[Config, Content, Features]):
     def context(self, features: Features) -> pd.DataFrame:
         """Describe each row for a stack. Here every row is a group of its own."""
         return pd.DataFrame({"group": range(len(features)), "position": 0})
+
+    def companions(self, content: Content) -> dict[str, Callable[[Features, Lesson], Companion]]:
+        """Return how to fit each part that a fold holds besides its classifiers."""
+        return {}
+
+    def companion_metrics(self, parts: Callable[[str], list[Path]]) -> dict[str, Any]:
+        """Sum up their held-out scores, given a way to list one part's folder in every fold."""
+        return {}
 
     def other_inputs(self) -> str | None:
         """Return a fingerprint of what training reads besides its data, if there is any."""

@@ -18,12 +18,14 @@ def score_table(run: Predictor) -> str:
     systems = {"baseline": metrics["baseline"], **metrics["models"], **levels}
     rows = [[fold, *(f"{s['fold_log_loss'][fold]:.4f}" for s in systems.values())] for fold in run.folds]
     rows.append(["all", *(f"{system['log_loss']:.4f}" for system in systems.values())])
+    segmenter = [f"Segmenter's out-of-fold F1: {metrics['segmenter']['f1']:.3f}"] if "segmenter" in metrics else []
     tests = [_test_row(name, system["test"]) for name, system in systems.items() if "test" in system]
     return "\n\n".join(
         [
             markdown_table(["fold", *systems], rows),
             "The baseline is the class frequencies. Corrected t-tests; a negative t is a lower loss:",
             markdown_table(["system", "against", "t", "p"], tests),
+            *segmenter,
             f"Cross-validated log loss: {metrics['log_loss']:.4f} ({metrics['final']}, {metrics['rows']:,} rows)",
         ]
     )

@@ -14,17 +14,16 @@ from argscore.core.files import read_json, write_json
 from argscore.essays.config import BiLstmConfig, EssayConfig
 from argscore.essays.features import EssayFeatures
 from argscore.essays.schema import LABELS, Kind
-from argscore.essays.words import unit_rows
 from argscore.learning.batching import batches_by_length, in_given_order
 from argscore.learning.devices import predict_batches
 from argscore.learning.folds import inner_split
+from argscore.learning.layers import BothWays
 from argscore.learning.loop import Batch, Examples, Schedule, fit_network
 from argscore.learning.metrics import log_loss
 from argscore.learning.task import Lesson, Model
 
 VALIDATION_PARTS = 10
 SCORING_TOKENS = 8192
-EMBEDDING_LENGTH = 3.0
 
 
 class Choice(NamedTuple):
@@ -38,20 +37,17 @@ class Choice(NamedTuple):
 class Network(nn.Module):
     def __init__(self, vectors: torch.Tensor, config: BiLstmConfig) -> None:
         super().__init__()
-        self.embedding = nn.Embedding.from_pretrained(vectors, freeze=False)
-        # Two one-way layers on padded batches: packed sequences miss the CPU's fast kernel.
-        self.onward = nn.LSTM(vectors.shape[1], config.hidden_size, batch_first=True)
-        self.backward = nn.LSTM(vectors.shape[1], config.hidden_size, batch_first=True)
+        # Left free to move, the vectors overfit within two epochs.
+        self.embedding = nn.Embedding.from_pretrained(vectors, freeze=True)
+        self.recurrent = BothWays(vectors.shape[1], config.hidden_size)
         self.summary = nn.Sequential(
             nn.Dropout(config.dropout), nn.Linear(4 * config.hidden_size, config.dense_size), nn.ReLU()
         )
         self.output = nn.Linear(config.dense_size + len(Kind) + 1, len(LABELS))
 
     def forward(self, words: torch.Tensor, lengths: torch.Tensor, extras: torch.Tensor) -> torch.Tensor:
-        mirrored = lengths[:, None] - 1 - torch.arange(words.shape[1], device=words.device)
-        readings = (self.onward, words), (self.backward, words.gather(1, mirrored.clamp(min=0)))
-        states = torch.cat([layer(self.embedding(text))[0] for layer, text in readings], dim=2)
-        is_padding = (mirrored < 0)[..., None]
+        states = self.recurrent(self.embedding(words), lengths)
+        is_padding = (torch.arange(words.shape[1], device=words.device) >= lengths[:, None])[..., None]
         peak = states.masked_fill(is_padding, -1).max(dim=1).values
         mean = states.masked_fill(is_padding, 0).sum(dim=1) / lengths[:, None]
         return self.output(torch.cat([self.summary(torch.cat([peak, mean], dim=1)), extras], dim=1))
@@ -88,9 +84,7 @@ class BiLstm(Model[EssayConfig, EssayFeatures]):
     ) -> tuple[float, Choice, Network]:
         settings = self.config.bilstm
         torch.manual_seed(training.seed)
-        # Row 0 stands for unknown words.
-        vectors = np.pad(unit_rows(features.lexicon.vocabulary.vectors), ((1, 0), (0, 0))) * EMBEDDING_LENGTH
-        network = Network(torch.tensor(vectors, dtype=torch.float32), settings)
+        network = Network(torch.tensor(features.lexicon.vocabulary.embeddings()), settings)
 
         def collate(batch: np.ndarray) -> Batch:
             inputs = self._inputs(choice, features, training.rows[batch])
@@ -100,7 +94,9 @@ class BiLstm(Model[EssayConfig, EssayFeatures]):
             return log_loss(validation.labels, self._predict(network, choice, features, validation.rows))
 
         plan = partial(batches_by_length, self._lengths(features, training.rows), examples=choice.batch_size)
-        schedule = Schedule(settings.epochs, choice.learning_rate, training.seed, patience=settings.patience)
+        schedule = Schedule(
+            settings.epochs, choice.learning_rate, training.seed, shape="sawtooth", patience=settings.patience
+        )
         return fit_network(network, Examples(plan, collate), schedule, validate), choice, network
 
     def _predict(self, network: Network, choice: Choice, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from scipy import sparse
 
 from argscore.core.files import read_json, write_json
@@ -15,15 +16,15 @@ from argscore.essays.features import EssayFeatures
 from argscore.essays.schema import LABELS, TYPES
 from argscore.essays.surface import Columns
 from argscore.essays.transformer.encoder import (
+    WEIGHTS,
     Reader,
     fine_tuning,
     open_tokenizer,
     pretrained,
-    round_weights,
     save_network,
     stored_reader,
 )
-from argscore.essays.transformer.network import SpanClassifier
+from argscore.essays.transformer.network import SpanClassifier, round_weights
 from argscore.essays.transformer.windows import Marked, Windows, deal_texts, mark_essays
 from argscore.learning.devices import predict_batches
 from argscore.learning.loop import Batch, Examples, fit_network
@@ -66,7 +67,7 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         reader.freeze(settings.frozen_layers)
         torch.manual_seed(lesson.seed)
         self._network = SpanClassifier(reader, len(self._scales), settings.mixer, len(LABELS))
-        windows = Windows(self._tokenizer, settings.window)
+        windows = Windows.of(self._tokenizer, settings.window)
 
         def collate(batch: np.ndarray) -> Batch:
             wanted = np.concatenate([targets[number] for number in batch], dtype=np.float32)
@@ -78,7 +79,7 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         round_weights(self._network)
 
     def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
-        layout, windows = features.layout, Windows(self._tokenizer, self.config.transformer.window)
+        layout, windows = features.layout, Windows.of(self._tokenizer, self.config.transformer.window)
         wanted = np.unique(layout.essay[rows])
         essays = self.essays(features, wanted)
         batches = deal_texts([essay.text for essay in essays], windows, SCORING_TOKENS)
@@ -89,14 +90,14 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         return probabilities[rows]
 
     def save(self, folder: Path) -> None:
-        save_network(self._network, self._network.reader, self._tokenizer, folder)
+        save_network(self._network, self._tokenizer, folder)
         write_json(folder / "scales.json", self._scales)
 
     def load(self, folder: Path) -> None:
         self._tokenizer, self._scales = open_tokenizer(str(folder)), read_json(folder / "scales.json")
-        reader, weights = stored_reader(folder)
+        reader = stored_reader(folder)
         self._network = SpanClassifier(reader, len(self._scales), self.config.transformer.mixer, len(LABELS))
-        self._network.load_state_dict(weights)
+        self._network.load_state_dict(load_file(folder / WEIGHTS))
 
     def essays(self, features: EssayFeatures, wanted: np.ndarray) -> list[Essay]:
         columns = side_columns(features)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
@@ -100,19 +100,14 @@ def fine_tuning(settings: EncoderConfig, seed: int) -> Schedule:
     )
 
 
-def round_weights(network: nn.Module) -> None:
-    """Round to the half precision in which they are stored, so that held-out scores are the stored model's."""
-    network.half().float()
-
-
-def save_network(network: nn.Module, reader: Reader, tokenizer: Any, folder: Path) -> None:
+def save_network(network: Any, tokenizer: Any, folder: Path) -> None:
     tokenizer.save_pretrained(folder)
-    reader.encoder.config.save_pretrained(folder)
+    network.reader.encoder.config.save_pretrained(folder)
     weights = network.state_dict().items()
     halved = {name: (w.half() if w.is_floating_point() else w.clone()).cpu().contiguous() for name, w in weights}
     save_file(halved, folder / WEIGHTS)
 
 
-def stored_reader(folder: Path) -> tuple[Reader, dict[str, torch.Tensor]]:
-    """Return an untrained reader of the stored shape, and the whole network's weights."""
-    return Reader(AutoModel.from_config(AutoConfig.from_pretrained(folder)).float()), load_file(folder / WEIGHTS)
+def stored_reader(folder: Path) -> Reader:
+    """Return an untrained reader of the stored shape."""
+    return Reader(AutoModel.from_config(AutoConfig.from_pretrained(folder)).float())

@@ -1,25 +1,28 @@
-"""The whole-essay network: pool each element's span, then let the elements inform one another."""
+"""The whole-essay network: pool each span's tokens, then let the spans inform one another."""
+
+from typing import Any
 
 import torch
 from torch import nn
 
 from argscore.essays.config import Mixer
-from argscore.essays.transformer.encoder import Reader
-from argscore.essays.transformer.windows import pool_spans
+from argscore.learning.layers import BothWays
 
-SIZE = 192
+SIZE = 128
 
 
 class Recurrent(nn.Module):
-    """A GRU that reads each essay's elements in both directions."""
+    """Reads each essay's spans in both directions."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.layer = nn.GRU(SIZE, SIZE // 2, bidirectional=True, batch_first=True)
+        self.layer = BothWays(SIZE, SIZE // 2)
 
-    def forward(self, elements: torch.Tensor, sizes: list[int], **_: torch.Tensor) -> torch.Tensor:
-        packed = nn.utils.rnn.pack_sequence(list(elements.split(sizes)), enforce_sorted=False)
-        return torch.cat(nn.utils.rnn.unpack_sequence(self.layer(packed)[0]))
+    def forward(self, spans: torch.Tensor, sizes: list[int], **_: torch.Tensor) -> torch.Tensor:
+        lengths = torch.tensor(sizes, device=spans.device)
+        is_span = torch.arange(max(sizes), device=spans.device) < lengths[:, None]
+        padded = spans.new_zeros(*is_span.shape, SIZE).index_put((is_span,), spans)
+        return self.layer(padded, lengths)[is_span]
 
 
 class MessagePassing(nn.Module):
@@ -32,22 +35,25 @@ class MessagePassing(nn.Module):
         self.rounds = nn.ModuleList(TransformerConv(SIZE, SIZE // 4, heads=4, edge_dim=2) for _ in range(2))
 
     def forward(
-        self, elements: torch.Tensor, sizes: list[int], edges: torch.Tensor, weights: torch.Tensor
+        self, spans: torch.Tensor, sizes: list[int], edges: torch.Tensor, weights: torch.Tensor
     ) -> torch.Tensor:
         both_ways = torch.cat([edges, edges.flip(0)], dim=1)
         attributes = torch.block_diag(weights[:, None], weights[:, None])
         for layer in self.rounds:
-            elements = nn.functional.gelu(layer(elements, both_ways, attributes))
-        return elements
+            spans = nn.functional.gelu(layer(spans, both_ways, attributes))
+        return spans
 
 
 class SpanClassifier(nn.Module):
-    """Gives logits for each span of a text, from its tokens, its `extras` and the text's other spans."""
+    """Gives logits for each span of a text, from its tokens, its `extras` and the text's other spans.
 
-    def __init__(self, reader: Reader, extras: int, mixer: Mixer, classes: int) -> None:
+    `reader` gives each token a state of `reader.size` numbers.
+    """
+
+    def __init__(self, reader: Any, extras: int, mixer: Mixer, classes: int) -> None:
         super().__init__()
         self.reader = reader
-        self.join = nn.Sequential(nn.Linear(reader.size + extras, SIZE), nn.LayerNorm(SIZE), nn.GELU())
+        self.join = nn.Sequential(nn.Linear(2 * reader.size + extras, SIZE), nn.LayerNorm(SIZE), nn.GELU())
         self.mixer = Recurrent() if mixer == "recurrent" else MessagePassing()
         self.output = nn.Sequential(nn.Dropout(0.1), nn.Linear(3 * SIZE, classes))
 
@@ -60,3 +66,19 @@ class SpanClassifier(nn.Module):
             own = self.join(torch.cat([pool_spans(states, windows["spans"], len(extras)), extras], dim=1))
             whole = torch.cat([text.mean(dim=0).expand_as(text) for text in own.split(sizes)])
             return self.output(torch.cat([own, self.mixer(own, sizes, **graph), whole], dim=1))
+
+
+def pool_spans(states: torch.Tensor, spans: torch.Tensor, count: int) -> torch.Tensor:
+    """Return the mean state of each span's tokens beside that of its first; zeros for a span with none."""
+    states, slot = states.flatten(0, 1).float(), spans.flatten() + 1
+    tokens = slot.bincount(minlength=count + 1)[:, None]
+    mean = states.new_zeros(count + 1, states.shape[1]).index_add(0, slot, states) / tokens.clamp(min=1)
+    places = torch.arange(len(slot), device=slot.device)
+    first = slot.new_zeros(count + 1).scatter_reduce(0, slot, places, "amin", include_self=False)
+    return torch.cat([mean, states.index_select(0, first) * (tokens > 0)], dim=1)[1:]
+
+
+def round_weights(network: nn.Module) -> None:
+    """Round to the half precision in which they are stored, so that held-out scores are the stored model's."""
+    for weights in network.parameters():
+        weights.data = weights.data.half().float()

@@ -57,7 +57,7 @@ def pretrain(settings: TransformerConfig, tokenizer: Any, essays: list[Marked], 
 def _train(settings: TransformerConfig, tokenizer: Any, essays: list[Marked], seed: int, checkpoint: Path) -> Any:
     torch.manual_seed(seed)
     network = Guesser(pretrained(settings, kind=AutoModelForMaskedLM))
-    windows, special = Windows(tokenizer, settings.window), torch.tensor(tokenizer.all_special_ids)
+    windows, special = Windows.of(tokenizer, settings.window), torch.tensor(tokenizer.all_special_ids)
 
     def collate(batch: np.ndarray) -> Batch:
         inputs = windows.collate([essays[essay] for essay in batch], [0] * len(batch))

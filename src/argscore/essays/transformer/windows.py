@@ -1,14 +1,14 @@
 """An essay as an encoder's tokens, marked by element, and cut into windows that lose none."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 
 from argscore.essays.layout import Layout
 from argscore.essays.schema import TYPES, Kind
-from argscore.essays.tokens import PLAIN_QUOTES
+from argscore.essays.tokens import plain
 from argscore.learning.batching import batches_by_length
 
 # A token's role: outside any element, inside one of each kind, or the marker that opens one.
@@ -16,8 +16,6 @@ OUTSIDE, INSIDE, MARKER = 0, 1, 1 + len(Kind)
 ROLES = MARKER + len(Kind)
 # A token's shape, as bits: it starts with a capital, it starts a paragraph, it follows no space.
 SHAPES = 8
-# One character for one, so that offsets hold.
-_PLAIN = str.maketrans({**dict(PLAIN_QUOTES), "\xa0": " "})
 
 
 class Marked(NamedTuple):
@@ -31,19 +29,23 @@ class Marked(NamedTuple):
 
 
 def tokenised(tokenizer: Any, text: str, spans: np.ndarray) -> Marked:
-    """Tokenise a text, and give each token to the span that its last character is in. Spans are in order."""
-    encoded = tokenizer(text.translate(_PLAIN), add_special_tokens=False, return_offsets_mapping=True, verbose=False)
-    offsets = np.array(encoded["offset_mapping"], int).reshape(-1, 2)
+    readable = plain(text).replace("\xa0", " ")
+    encoded = tokenizer(readable, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+    return marked(text, encoded["input_ids"], encoded["offset_mapping"], spans)
+
+
+def marked(text: str, tokens: Sequence[int], offsets: Sequence[tuple[int, int]], spans: np.ndarray) -> Marked:
+    """Give each token its shape, and the span that its last character is in. Spans are in order."""
     shapes, previous = [], 0
-    for start, end in offsets.tolist():
+    for start, end in offsets:
         word = text[start:end].lstrip()
         gap = text[previous : end - len(word)]
         shapes.append(word[:1].isupper() + 2 * ("\n" in gap) + 4 * (not gap))
         previous = end if word else previous
-    last = offsets[:, 1] - 1
+    last = np.array([end - 1 for _, end in offsets], int)
     span = np.searchsorted(spans[:, 0], last, side="right") - 1
     span[last >= spans[span, 1]] = -1
-    return Marked(np.array(encoded["input_ids"], int), np.full(len(span), OUTSIDE), np.array(shapes, int), span)
+    return Marked(np.array(tokens, int), np.full(len(span), OUTSIDE), np.array(shapes, int), span)
 
 
 def mark_essays(tokenizer: Any, layout: Layout) -> list[Marked]:
@@ -51,10 +53,10 @@ def mark_essays(tokenizer: Any, layout: Layout) -> list[Marked]:
     names = np.array([tokenizer.encode(f" {name}", add_special_tokens=False)[0] for name in TYPES])
     essays = []
     for essay, rows in enumerate(layout.rows):
-        plain = tokenised(tokenizer, *_with_every_element(layout, essay))
+        text = tokenised(tokenizer, *_with_every_element(layout, essay))
         kinds, numbers = layout.kind[rows], np.arange(len(rows))
-        openings = np.searchsorted(np.maximum.accumulate(plain.spans), numbers)
-        inside = plain._replace(roles=np.where(plain.spans >= 0, INSIDE + kinds[plain.spans], OUTSIDE))
+        openings = np.searchsorted(np.maximum.accumulate(text.spans), numbers)
+        inside = text._replace(roles=np.where(text.spans >= 0, INSIDE + kinds[text.spans], OUTSIDE))
         markers = names[kinds], MARKER + kinds, 0, numbers
         essays.append(Marked(*(np.insert(old, openings, new) for old, new in zip(inside, markers, strict=True))))
     return essays
@@ -77,12 +79,16 @@ def _with_every_element(layout: Layout, essay: int) -> tuple[str, np.ndarray]:
 class Windows:
     """Cuts texts into the fewest windows of equal length. A span that crosses a cut is pooled from both."""
 
-    def __init__(self, tokenizer: Any, size: int) -> None:
+    def __init__(self, size: int, opening: Sequence[int] = (), closing: Sequence[int] = (), padding: int = 0) -> None:
+        self._opening, self._closing, self._padding = opening, closing, padding
+        self._room = size - len(opening) - len(closing)
+
+    @classmethod
+    def of(cls, tokenizer: Any, size: int) -> Self:
+        """Frame each window in the special tokens that this tokenizer puts around a text."""
         framed, bare = (tokenizer.encode("a", add_special_tokens=special) for special in (True, False))
         start = framed.index(bare[0])
-        self._opening, self._closing = framed[:start], framed[start + len(bare) :]
-        self._room = size - len(self._opening) - len(self._closing)
-        self._padding = tokenizer.pad_token_id or 0
+        return cls(size, framed[:start], framed[start + len(bare) :], tokenizer.pad_token_id or 0)
 
     def count(self, lengths: np.ndarray) -> np.ndarray:
         return np.maximum(-(-lengths // self._room), 1)
@@ -108,14 +114,6 @@ class Windows:
             "spans": tensor[..., 3],
             "mask": tensor[..., 4],
         }
-
-
-def pool_spans(states: torch.Tensor, spans: torch.Tensor, count: int) -> torch.Tensor:
-    """Return the mean state of each span's tokens; zero for a span with none."""
-    slot = spans.flatten() + 1
-    totals = states.new_zeros(count + 1, states.shape[2], dtype=torch.float32)
-    totals = totals.index_add(0, slot, states.flatten(0, 1).float())
-    return (totals / slot.bincount(minlength=count + 1).clamp(min=1)[:, None])[1:]
 
 
 def deal_texts(

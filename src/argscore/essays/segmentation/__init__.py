@@ -1,0 +1,1 @@
+"""Finding and typing the elements of a plain essay."""

@@ -1,0 +1,101 @@
+"""The two ways in which a segmenter reads tokens: word2vec under a convolution, or a Hugging Face encoder."""
+
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from argscore.essays.config import SegmenterConfig
+from argscore.essays.reading import MAX_CHARACTERS
+from argscore.essays.tokens import TOKEN, plain
+from argscore.essays.transformer.windows import ROLES, SHAPES, Marked, Windows, marked, tokenised
+from argscore.essays.words import Vocabulary
+from argscore.learning.loop import Schedule
+
+WEIGHTS = "weights.safetensors"
+LIGHT_SIZE = 96
+
+
+class Reading(Protocol):
+    reader: nn.Module
+    windows: Windows
+    batch_tokens: int
+    reduced: bool
+
+    def mark(self, text: str, pieces: np.ndarray) -> Marked: ...
+
+    def schedule(self, seed: int) -> Schedule: ...
+
+    def save(self, network: nn.Module, folder: Path) -> None: ...
+
+
+class WordReader(nn.Module):
+    """Looks at each word with its two neighbours."""
+
+    size = LIGHT_SIZE
+
+    def __init__(self, vectors: torch.Tensor) -> None:
+        super().__init__()
+        # The run's shared folder has these already.
+        self.register_buffer("vectors", vectors, persistent=False)
+        self.marks = nn.Embedding.from_pretrained(torch.zeros(ROLES + SHAPES, vectors.shape[1]), freeze=False)
+        self.convolution = nn.Conv1d(vectors.shape[1], self.size, 3, padding=1)
+
+    def forward(self, tokens: torch.Tensor, marks: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        words = nn.functional.embedding(tokens, self.get_buffer("vectors")) + self.marks(marks[..., 1])
+        return self.convolution((words * mask[..., None]).transpose(1, 2)).transpose(1, 2).relu()
+
+
+class LightReading:
+    batch_tokens = 6000
+    reduced = False
+
+    def __init__(self, settings: SegmenterConfig, vocabulary: Vocabulary) -> None:
+        self._settings, self._vocabulary = settings, vocabulary
+        self.reader: nn.Module = WordReader(torch.tensor(vocabulary.embeddings()))
+        self.windows = Windows(MAX_CHARACTERS)
+
+    def mark(self, text: str, pieces: np.ndarray) -> Marked:
+        words = list(TOKEN.finditer(plain(text)))
+        return marked(text, [self._vocabulary.number(w[0]) + 1 for w in words], [w.span() for w in words], pieces)
+
+    def schedule(self, seed: int) -> Schedule:
+        return Schedule(self._settings.light_epochs, 0.005, seed, shape="triangle", weight_decay=0.01)
+
+    def save(self, network: nn.Module, folder: Path) -> None:
+        save_file({name: weights.half().cpu() for name, weights in network.state_dict().items()}, folder / WEIGHTS)
+
+
+class EncoderReading:
+    reduced = True
+
+    def __init__(self, settings: SegmenterConfig, folder: Path | None) -> None:
+        """Open the encoder that the settings name or, given a folder, one of the shape stored there."""
+        from argscore.essays.transformer import encoder
+
+        self._settings, self.batch_tokens = settings, settings.batch_tokens
+        self._tokenizer = encoder.open_tokenizer(str(folder or settings.encoder))
+        reader = encoder.stored_reader(folder) if folder else encoder.Reader(encoder.pretrained(settings))
+        reader.freeze(settings.frozen_layers)
+        self.reader: nn.Module = reader
+        self.windows = Windows.of(self._tokenizer, settings.window)
+
+    def mark(self, text: str, pieces: np.ndarray) -> Marked:
+        return tokenised(self._tokenizer, text, pieces)
+
+    def schedule(self, seed: int) -> Schedule:
+        from argscore.essays.transformer.encoder import fine_tuning
+
+        return fine_tuning(self._settings, seed)
+
+    def save(self, network: nn.Module, folder: Path) -> None:
+        from argscore.essays.transformer.encoder import save_network
+
+        save_network(network, self._tokenizer, folder)
+
+
+def stored_weights(folder: Path) -> dict[str, torch.Tensor]:
+    return load_file(folder / WEIGHTS)

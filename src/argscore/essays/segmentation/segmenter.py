@@ -1,0 +1,141 @@
+"""A network that tags each piece of an essay, from its words and the pieces around it."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+
+from argscore.core.files import write_json
+from argscore.essays.config import SegmenterConfig
+from argscore.essays.features import EssayFeatures
+from argscore.essays.schema import Kind
+from argscore.essays.segmentation.pieces import (
+    BEGINS,
+    CONTINUES,
+    TAGS,
+    Element,
+    best_tags,
+    cut_pieces,
+    elements_of,
+    true_tags,
+    unwrapped,
+)
+from argscore.essays.segmentation.readers import EncoderReading, LightReading, Reading, stored_weights
+from argscore.essays.segmentation.scoring import COUNTS, count_matches, true_elements
+from argscore.essays.transformer.network import SpanClassifier, round_weights
+from argscore.essays.transformer.windows import Marked, deal_texts
+from argscore.essays.words import Vocabulary
+from argscore.learning.devices import predict_batches
+from argscore.learning.loop import Batch, Examples, fit_network
+from argscore.learning.metrics import log_probabilities
+from argscore.learning.task import Lesson
+
+PLACE_FEATURES = 9
+# Added to the log probabilities. The metric weighs every type alike, so the rare ones get the benefit of doubt.
+FAVOURS = np.zeros(TAGS)
+FAVOURS[[tag + kind for tag in (BEGINS, CONTINUES) for kind in (Kind.COUNTERCLAIM, Kind.REBUTTAL)]] = 1
+
+
+class Cut(NamedTuple):
+    """An essay as the network reads it, with a row of `places` for each piece."""
+
+    pieces: np.ndarray
+    text: Marked
+    places: np.ndarray
+
+
+def places_of(text: str, pieces: np.ndarray) -> np.ndarray:
+    """Describe where each piece stands in its essay and its paragraph."""
+    starts, ends = pieces.T
+    opens = np.array([True, *("\n" in text[end:start] for end, start in zip(ends, starts[1:], strict=False))])
+    paragraph = np.cumsum(opens) - 1
+    first, last = starts[opens][paragraph], ends[np.roll(opens, -1)][paragraph]
+    characters = ends - starts, starts - first, last - ends, ends[-1] - ends, np.full(len(pieces), ends[-1])
+    columns = [*(np.log1p(np.array(characters) / 100)), starts / ends[-1], opens, paragraph == 0, last == ends[-1]]
+    return np.column_stack(columns).astype(np.float32)
+
+
+class Segmenter:
+    def __init__(self, settings: SegmenterConfig, vocabulary: Vocabulary, folder: Path | None = None) -> None:
+        """Make an untrained segmenter, or open the one stored in `folder`."""
+        is_light = settings.kind == "light"
+        self._reading: Reading = LightReading(settings, vocabulary) if is_light else EncoderReading(settings, folder)
+        self._network = SpanClassifier(self._reading.reader, PLACE_FEATURES, "recurrent", TAGS)
+        if folder:
+            self._network.load_state_dict(stored_weights(folder))
+
+    @classmethod
+    def fit(cls, settings: SegmenterConfig, features: EssayFeatures, lesson: Lesson) -> Self:
+        """Learn from the spans and types of the lesson's essays that have a file."""
+        torch.manual_seed(lesson.seed)
+        self = cls(settings, features.lexicon.vocabulary)
+        examples = self._cuts_of(features, lesson.rows)
+        cuts = list(examples.values())
+        tags = [true_tags(cut.pieces, true_elements(features.layout, essay)) for essay, cut in examples.items()]
+
+        def collate(batch: np.ndarray) -> Batch:
+            wanted = np.concatenate([tags[number] for number in batch])
+            return Batch(self._inputs([cuts[number] for number in batch]), torch.tensor(wanted))
+
+        plan, schedule = partial(self._deal, cuts), self._reading.schedule(lesson.seed)
+        fit_network(self._network, Examples(plan, collate), schedule, checkpoint=lesson.checkpoint("training"))
+        round_weights(self._network)
+        return self
+
+    def save(self, folder: Path, features: EssayFeatures, held_out: np.ndarray) -> None:
+        """Store the network with its matched, found and true elements in the held-out essays."""
+        layout, cuts = features.layout, self._cuts_of(features, held_out)
+        counts = np.zeros((3, len(Kind)), int)
+        for essay, found in zip(cuts, _decode([self], list(cuts.values())), strict=True):
+            counts += count_matches(layout.essay_texts[essay], found, true_elements(layout, essay))
+        write_json(folder / COUNTS, counts.tolist(), indent=None)
+        self._reading.save(self._network, folder)
+
+    def cut(self, text: str) -> Cut:
+        text = unwrapped(text)
+        pieces = cut_pieces(text)
+        return Cut(pieces, self._reading.mark(text, pieces), places_of(text, pieces))
+
+    def probabilities(self, cuts: list[Cut]) -> list[np.ndarray]:
+        """Return each essay's probabilities, by piece and tag."""
+        batches = self._deal(cuts)
+        inputs = (self._inputs([cuts[number] for number in batch]) for batch in batches)
+        order = np.concatenate(batches)
+        rows = predict_batches(self._network, inputs, reduced=self._reading.reduced)
+        parts = np.split(rows, np.cumsum([len(cuts[number].pieces) for number in order])[:-1])
+        return [parts[place] for place in np.argsort(order)]
+
+    def _cuts_of(self, features: EssayFeatures, rows: np.ndarray) -> dict[int, Cut]:
+        layout = features.layout
+        essays = np.flatnonzero(layout.has_file).tolist()
+        cuts = features.remembered("cuts", lambda: {essay: self.cut(layout.essay_texts[essay]) for essay in essays})
+        return {essay: cuts[essay] for essay in np.unique(layout.essay[rows]).tolist() if essay in cuts}
+
+    def _deal(self, cuts: list[Cut], random: np.random.Generator | None = None) -> list[np.ndarray]:
+        return deal_texts([cut.text for cut in cuts], self._reading.windows, self._reading.batch_tokens, random)
+
+    def _inputs(self, cuts: list[Cut]) -> dict[str, Any]:
+        sizes = [len(cut.pieces) for cut in cuts]
+        return {
+            "windows": self._reading.windows.collate([cut.text for cut in cuts], sizes),
+            "extras": torch.tensor(np.concatenate([cut.places for cut in cuts])),
+            "sizes": sizes,
+        }
+
+
+def find_elements(segmenters: Sequence[Segmenter], texts: Sequence[str]) -> list[list[Element]]:
+    """Segment texts, none of them blank, by the mean of several folds' segmenters."""
+    return _decode(segmenters, [segmenters[0].cut(text) for text in texts])
+
+
+def _decode(segmenters: Sequence[Segmenter], cuts: list[Cut]) -> list[list[Element]]:
+    if not cuts:
+        return []
+    by_essay = zip(*(segmenter.probabilities(cuts) for segmenter in segmenters), strict=True)
+    return [
+        elements_of(cut.pieces, best_tags(log_probabilities(np.mean(opinions, axis=0)) + FAVOURS))
+        for cut, opinions in zip(cuts, by_essay, strict=True)
+    ]

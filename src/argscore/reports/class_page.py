@@ -1,0 +1,60 @@
+"""A class's output: a page for each essay, an index, and a spreadsheet of the elements."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from argscore.core.errors import InputError
+from argscore.core.tables import write_table
+from argscore.essays.grading import RatedEssay
+from argscore.essays.schema import LABELS, TYPES, Kind
+from argscore.reports.advice import ADVICE, missing_parts
+from argscore.reports.essay_page import SYMBOLS, write_essay_page
+from argscore.reports.pages import PageNames, as_spreadsheet_text, write_page
+
+COLUMNS = ["essay_id", "start", "end", "discourse_type", "discourse_text", *LABELS]
+# An element's strength is its expected rating, on a scale from 0 to 100.
+STRENGTHS = np.linspace(0, 100, len(LABELS))
+
+
+def write_class(folder: Path, essays: Iterable[RatedEssay], problems: list[str], notices: list[str]) -> int:
+    """Write everything, and return the number of essays. `problems` may grow while `essays` is read."""
+    names, rows, elements = PageNames(), [], []
+    for essay in essays:
+        page = names.new(essay.id)
+        write_essay_page(folder / page, essay, notices)
+        rows.append(_index_row(essay, page))
+        for (start, end, kind), text, row in zip(essay.elements, essay.texts, essay.probabilities, strict=True):
+            span = (start, end) if start >= 0 else ("", "")
+            elements.append([as_spreadsheet_text(essay.id), *span, TYPES[kind], as_spreadsheet_text(text), *row])
+    if not rows:
+        raise InputError(f"No essay could be graded. {' '.join(problems[:3])}")
+    table = pd.DataFrame(elements, columns=COLUMNS)
+    write_table(folder / "elements.csv", table)
+    values = {"essays": rows, "kinds": _kinds(table), "problems": problems, "notices": notices, "symbols": SYMBOLS}
+    write_page(folder / "index.html", "class.html", title="Class overview", **values)
+    return len(rows)
+
+
+def _index_row(essay: RatedEssay, page: str) -> dict[str, Any]:
+    return {
+        "id": essay.id,
+        "page": page,
+        "words": len(essay.text.split()),
+        "strength": round((essay.probabilities @ STRENGTHS).mean()) if essay.elements else None,
+        "counts": np.bincount(essay.probabilities.argmax(axis=1), minlength=len(LABELS)).tolist(),
+        "missing": [remark.title for remark in missing_parts(essay)],
+    }
+
+
+def _kinds(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Sum up each type of element, the weakest first."""
+    kinds = []
+    for name, rows in table.groupby("discourse_type"):
+        shares = rows[list(LABELS)].mean().to_numpy()
+        advice = ADVICE[Kind(TYPES.index(name))][0 if shares[0] > shares[1] else 1]
+        kinds.append({"type": name, "count": len(rows), "strength": round(shares @ STRENGTHS), "advice": advice})
+    return sorted(kinds, key=lambda kind: kind["strength"])

@@ -1,0 +1,69 @@
+"""What all pages share: the templates, safe file names and safe spreadsheet cells."""
+
+import re
+import unicodedata
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from argscore.core.files import write_text
+
+LONGEST_NAME = 60
+# Windows keeps these names for devices.
+RESERVED = re.compile(r"index|con|prn|aux|nul|com\d|lpt\d")
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("argscore.reports")
+    templates = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters["percent"] = percent
+    return templates
+
+
+def write_page(file: Path, template: str, **values: Any) -> None:
+    write_text(file, _templates().get_template(template).render(values))
+
+
+def percent(share: float) -> str:
+    """No prediction is shown as certain.
+
+    >>> percent(0.254), percent(0.999), percent(0.0001)
+    ('25%', '>99%', '<1%')
+    """
+    return "<1%" if share < 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"
+
+
+class PageNames:
+    """Gives each id a file name of its own that is safe on any system and in any link.
+
+    >>> names = PageNames()
+    >>> [names.new(id_) for id_ in ("Ana B", "ana b", "../<script>", "index")]
+    ['Ana-B.html', 'ana-b-2.html', 'script.html', 'index-2.html']
+    """
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def new(self, id_: str) -> str:
+        words = re.findall(r"\w+", unicodedata.normalize("NFC", id_))
+        name = base = "-".join(words)[:LONGEST_NAME] or "page"
+        copy = 1
+        while name.casefold() in self._taken or RESERVED.fullmatch(name.casefold()):
+            copy += 1
+            name = f"{base}-{copy}"
+        self._taken.add(name.casefold())
+        return f"{name}.html"
+
+
+def as_spreadsheet_text(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula.
+
+    >>> as_spreadsheet_text("=1+1"), as_spreadsheet_text("1+1")
+    ("'=1+1", '1+1')
+    """
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
