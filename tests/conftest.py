@@ -1,7 +1,14 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+# Small networks and trees run fastest on one thread, and then give the same numbers in every process.
+os.environ.update(OMP_NUM_THREADS="1", HF_HUB_OFFLINE="1", TOKENIZERS_PARALLELISM="false")
+
+import argscore
+from tests.support import DEBATES, QUICK, QUICK_DEBATES, SAMPLE, tiny
 
 
 @pytest.fixture(scope="session")
@@ -9,3 +16,68 @@ def real_data():
     if "ARGSCORE_DATA" not in os.environ:
         pytest.skip("set ARGSCORE_DATA to the folder that holds the real data sets")
     return Path(os.environ["ARGSCORE_DATA"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_folders(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARGSCORE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("KAGGLE_INPUT_DIR", str(tmp_path_factory.mktemp("mount")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """A two-layer BERT with random weights, whose vocabulary is the sample's words."""
+    import torch
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    special = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep", "mask")}
+    words = Tokenizer(models.WordLevel(unk_token="[UNK]"))
+    words.normalizer, words.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    files = [str(file) for file in (SAMPLE / "train.csv", *sorted(DEBATES.glob("Debate*.csv")))]
+    words.train(files, trainers.WordLevelTrainer(vocab_size=1500, special_tokens=list(special.values())))
+    words.post_processor = processors.TemplateProcessing("[CLS] $A [SEP]", special_tokens=[("[CLS]", 2), ("[SEP]", 3)])
+    folder = tmp_path_factory.mktemp("encoder")
+    PreTrainedTokenizerFast(tokenizer_object=words, model_max_length=64, **special).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2, "max_position_embeddings": 64}
+    BertModel(BertConfig(vocab_size=1500, num_hidden_layers=2, **sizes)).save_pretrained(folder)
+    return folder
+
+
+def _trained(tmp_path_factory, config, source, overrides):
+    return argscore.train(config, source, tmp_path_factory.mktemp("runs") / config, overrides=overrides).path
+
+
+@pytest.fixture(scope="session")
+def fast_run(tmp_path_factory):
+    return _trained(tmp_path_factory, "fast", SAMPLE, QUICK)
+
+
+@pytest.fixture(scope="session")
+def default_run(tmp_path_factory):
+    return _trained(
+        tmp_path_factory, "default", SAMPLE, {**QUICK, "segmenter.kind": "light", "segmenter.light_epochs": 12}
+    )
+
+
+@pytest.fixture(scope="session")
+def transformer_run(tmp_path_factory, encoder):
+    return _trained(tmp_path_factory, "transformer", SAMPLE, {**QUICK, **tiny(encoder, mixer="graph")})
+
+
+@pytest.fixture(scope="session")
+def debate_run(tmp_path_factory, encoder):
+    return _trained(tmp_path_factory, "debates", DEBATES, {**QUICK_DEBATES, "encoder": str(encoder)})
+
+
+@pytest.fixture
+def run_copy(fast_run, tmp_path):
+    return Path(shutil.copytree(fast_run, tmp_path / "run"))
+
+
+@pytest.fixture
+def sample_copy(tmp_path):
+    return Path(shutil.copytree(SAMPLE, tmp_path / "data", ignore=shutil.ignore_patterns("debates")))

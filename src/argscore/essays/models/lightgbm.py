@@ -59,6 +59,8 @@ class LightGbm(Model[EssayConfig, EssayFeatures]):
         self._trees = Trees((folder / "trees.txt").read_bytes().decode())
 
     def _columns(self, features: EssayFeatures, scores: Columns) -> Columns:
+        # The order of the columns steers the random choice of splits, so it is fixed.
+        scores = dict(sorted(scores.items()))
         columns = {**features.surface, **features.topics, **scores, **score_context(features, scores)}
         wanted = self.config.lightgbm.graph_features
         if "sp_ranking" in wanted:

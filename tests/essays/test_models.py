@@ -1,0 +1,124 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.linear_model import Ridge
+
+import argscore
+from argscore.api.runs import configured_task, predictor
+from argscore.essays.text_scores import fit_ridges
+from argscore.learning.run_folder import RunFolder
+from tests.support import LABELS, QUICK, SAMPLE, assert_same, assert_valid, read_text_table, tiny
+
+
+@pytest.fixture(scope="module")
+def prepared(fast_run):
+    run = predictor(fast_run)
+    data = run.task.read_training(SAMPLE)
+    return data, run.task.features(data.content, run.members[""].shared)
+
+
+def test_changing_a_folds_labels_leaves_its_predictions_unchanged(tmp_path, sample_copy, fast_run, encoder):
+    models = ["adaboost", "bilstm", "lightgbm", "transformer"]
+    grid = {"bilstm.sp_ranking": [True, False], "folds_file": str(fast_run / "folds.csv"), "models": models}
+    settings = QUICK | tiny(encoder) | grid
+    table = read_text_table(SAMPLE / "train.csv")
+    in_fold = read_text_table(fast_run / "folds.csv")["fold"] == "0"
+    table.loc[in_fold, "discourse_effectiveness"] = np.random.default_rng(0).choice(LABELS, in_fold.sum())
+    table.to_csv(sample_copy / "train.csv", index=False)
+    for name, source in (("before", SAMPLE), ("after", sample_copy)):
+        for fold in (0, 1):
+            argscore.train("default", source, tmp_path / name, fold=fold, overrides=settings)
+    before, after = RunFolder(tmp_path / "before"), RunFolder(tmp_path / "after")
+    for model in models:
+        assert (before.held_out(0)[model] == after.held_out(0)[model]).all()
+        assert (before.held_out(1)[model] != after.held_out(1)[model]).any()
+
+
+@pytest.mark.parametrize("name", ["default_run", "transformer_run"])
+def test_stored_models_give_their_held_out_predictions(request, prepared, name):
+    run = predictor(request.getfixturevalue(name))
+    features = run.task.features(prepared[0].content, run.members[""].shared)
+    for model_name, expected in run.folder.held_out(1).items():
+        model = run.task.model(model_name)
+        model.load(run.folder.model_folder(1, model_name))
+        np.testing.assert_allclose(model.predict_proba(features, run.folder.folds.split(1)[1]), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("default_run", 1e-6), ("transformer_run", 1e-2)])
+def test_an_essays_prediction_does_not_depend_on_the_others(request, name, tolerance):
+    run, table = argscore.load(request.getfixturevalue(name)), read_text_table(SAMPLE / "test.csv")
+    assert_same(
+        pd.concat(run.predict(essay) for _, essay in table.groupby("essay_id", sort=False)),
+        run.predict(table),
+        tolerance,
+    )
+
+
+ODD = {
+    "one element": [("Lead", "Schools should start later.")],
+    "no position": [("Claim", "Sleep matters."), ("Evidence", "I sleep in class.")],
+    "evidence alone": [("Evidence", "I sleep."), ("Evidence", "I sleep.")],
+    "empty": [("Position", ""), ("Claim", " ")],
+    "unknown words": [("Position", "zzyzx qwfp"), ("Claim", "学校 🙂 \x92")],
+    "too many cycles": [(kind, "The school should start later.") for kind in ["Claim", "Counterclaim"] * 15],
+}
+
+
+@pytest.mark.parametrize("name", ["default_run", "transformer_run"])
+@pytest.mark.parametrize("essay", ODD)
+def test_odd_essays_get_a_prediction(request, caplog, name, essay):
+    table = pd.DataFrame(ODD[essay], columns=["discourse_type", "discourse_text"])
+    table = table.assign(essay_id="odd", discourse_id=[f"d{row}" for row in table.index])
+    assert_valid(argscore.load(request.getfixturevalue(name)).predict(table), table["discourse_id"])
+    assert ("approximated" in caplog.text) == (essay == "too many cycles")
+
+
+def test_the_fewest_essays_train_even_with_a_label_missing(tmp_path, sample_copy):
+    table = read_text_table(SAMPLE / "train.csv").replace("Ineffective", "Adequate")
+    table = table[table["essay_id"].isin(table["essay_id"].unique()[:4])]
+    table.to_csv(sample_copy / "train.csv", index=False)
+    run = argscore.train(
+        "default", sample_copy, tmp_path / "run", overrides=QUICK | {"folds": 2, "segmenter.kind": "light"}
+    )
+    assert_valid(run.predict(table), table["discourse_id"])
+
+
+def test_raw_adaboost_gives_scikit_learns_probabilities(prepared):
+    data, features = prepared
+    model, rows = (
+        configured_task("default", {"adaboost.calibrate": False, "adaboost.stumps": 20}).model("adaboost"),
+        np.arange(251),
+    )
+    model.fit(features, data.lesson(rows[:200], seed=3))
+    oracle = AdaBoostClassifier(n_estimators=20, random_state=3).fit(
+        model.inputs(features, rows[:200]), data.labels[:200]
+    )
+    np.testing.assert_allclose(model.predict_proba(features, rows), oracle.predict_proba(model.inputs(features, rows)))
+
+
+def test_ridges_solved_together_agree_with_scikit_learn(prepared):
+    matrix, random = prepared[1].tfidf["element_words"], np.random.default_rng(0)
+    targets, masks = random.normal(size=(251, 2)), random.random((251, 3)) < 0.7
+    weights = fit_ridges(matrix, targets, masks, penalty=2.0)
+    for number, mask in enumerate(masks.T):
+        oracle = Ridge(2.0, fit_intercept=False).fit(matrix[mask].toarray(), targets[mask])
+        np.testing.assert_allclose(weights[:, number], oracle.coef_.T, atol=2e-3)
+
+
+def test_word_vectors_come_from_a_file_or_a_gensim_download(tmp_path, monkeypatch):
+    from gensim.models import KeyedVectors
+
+    vectors = KeyedVectors(2)
+    vectors.add_vectors(["The", "school"], np.array([[1, 0], [0.5, 2]]))
+    vectors.save_word2vec_format(tmp_path / "vectors.bin", binary=True)
+    monkeypatch.setattr("gensim.downloader.load", {"word2vec-google-news-300": vectors}.get)
+    for number, source in enumerate([tmp_path / "vectors.bin", "word2vec-google-news-300"]):
+        run = argscore.train(
+            "fast", SAMPLE, tmp_path / str(number), fold=0, overrides=QUICK | {"word_vectors.source": str(source)}
+        )
+        vocabulary = predictor(run).members[""].shared.vocabulary
+        assert vocabulary.vectors[[vocabulary.number("the"), vocabulary.number("school")]].tolist() == [
+            [1, 0],
+            [0.5, 2],
+        ]
