@@ -87,8 +87,8 @@ def blend(runs: list[Path], output: Path, *, overwrite: bool) -> Run:
     return load(output)
 
 
-def predictor(run: PathLike) -> Predictor:
-    return Predictor(RunFolder(Path(run).expanduser()), task_of)
+def predictor(run: PathLike, folds: list[int] | None = None) -> Predictor:
+    return Predictor(RunFolder(Path(run).expanduser()), task_of, folds)
 
 
 def default_run(config: PathLike) -> Path:

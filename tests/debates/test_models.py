@@ -1,0 +1,144 @@
+import shutil
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import argscore
+from argscore.api.runs import configured_task
+from argscore.core.encoder import SentenceEncoder
+from argscore.debates.features import DebateFeatures
+from argscore.debates.reading import STANCES, Debate, Relation, Unit
+from argscore.learning.metrics import log_loss
+from argscore.learning.task import Lesson
+from tests.support import (
+    DEBATES,
+    QUICK_DEBATES,
+    assert_same,
+    assert_valid,
+    cli,
+    read_submission,
+    read_text_table,
+    refusal,
+)
+
+
+class PlantedEncoder:
+    """Noise, with one direction that a text's first word turns up or down."""
+
+    def embed(self, texts):
+        noise = np.array([np.random.default_rng(zlib.crc32(text.encode())).normal(size=8) for text in texts])
+        noise[:, 0] = [{"good": 1, "bad": -1}.get(text.split()[0], 0) for text in texts]
+        return noise.astype(np.float32)
+
+
+def synthetic(number, random):
+    """The winner is named by the first word of Favour's units, and also speaks more."""
+    winner, units = number % 2, []
+    for unit in range(12):
+        side = unit // 6
+        words = "so " * int(random.integers(5, 9) if side == winner else random.integers(1, 6))
+        text = f"{['good', 'bad'][winner] if side == 0 else 'well'} {words} {number}-{unit}"
+        units.append(Unit(unit, "ARG1", STANCES[side], {"ca": text}))
+    links = [Relation(unit, unit + 1, "inference") for unit in range(0, 12, 2)]
+    conflicts = [Relation(*random.permutation([random.integers(6), random.integers(6, 12)]), "conflict") for _ in "ab"]
+    return Debate(str(number), tuple(units), (*links, *conflicts))
+
+
+@pytest.fixture(scope="module")
+def planted():
+    random = np.random.default_rng(0)
+    task = configured_task(
+        "debates", {"graph_network.steps": 250, "graph_network.learning_rate": 0.002, "graph_network.hidden_size": 16}
+    )
+    debates, labels = [synthetic(number, random) for number in range(60)], np.arange(60) % 2
+    lesson = Lesson(np.arange(40), labels[:40], np.arange(40), 1 - 2.0 * labels[:40], seed=0)
+    return task, DebateFeatures(debates, task.config, PlantedEncoder()), lesson, labels[40:]
+
+
+@pytest.mark.parametrize("name", ["naive_gn", "preferred_gn", "unit_gn", "margin"])
+def test_a_planted_signal_is_learnt(planted, name):
+    task, features, lesson, labels = planted
+    model = task.model(name)
+    model.fit(features, lesson)
+    probabilities = model.predict_proba(features, np.arange(40, 60))
+    assert (probabilities.argmax(axis=1) == labels).mean() >= 0.9
+    assert log_loss(labels, probabilities) < 0.4
+
+
+def test_the_margin_model_is_symmetric(planted):
+    task, features, lesson, _ = planted
+    model, debate = task.model("margin"), features.debates[50]
+    model.fit(features, lesson)
+    swapped = replace(debate, units=tuple(replace(u, stance=STANCES[u.stance == "Favour"]) for u in debate.units))
+    first, second = model.predict_proba(DebateFeatures([debate, swapped], task.config, None), [0, 1])
+    assert first == pytest.approx(second[::-1])
+
+
+def test_an_extension_is_a_complete_bipartite_graph_and_a_majority(planted):
+    task, features, *_ = planted
+    framework, (extension, *_) = features.frameworks[0], features.extensions(0, "naive")
+    favour = sum(framework.nodes[argument]["stance"] == "Favour" for argument in extension)
+    assert features.extension_graph(0, extension).edges.shape == (2, 2 * favour * (len(extension) - favour))
+    assert task.model("naive_majority").predict_samples(features, 0)[0, 0] == (favour + 1) / (len(extension) + 2)
+
+
+def test_no_text_is_cut_off_and_each_is_embedded_once(encoder, monkeypatch):
+    sentences, start = SentenceEncoder(str(encoder)), "the school " * 100
+    first = sentences.embed([start + "students", start + "teachers"])
+    assert abs(first[0] - first[1]).max() > 1e-5
+    monkeypatch.setattr(SentenceEncoder, "_embed_whole", None)
+    assert (SentenceEncoder(str(encoder)).embed([start + "teachers"]) == first[1:]).all()
+
+
+def test_an_unlabelled_debate_is_predicted_and_never_scored(debate_run, tmp_path):
+    cli("infer", "--model", debate_run, "--input", DEBATES, "--output", tmp_path / "s.csv")
+    submission = read_submission(tmp_path / "s.csv")
+    assert list(submission) == ["debate_id", "Favour", "Against"]
+    assert_valid(submission, [f"Debate{number}" for number in range(1, 14)])
+    assert_valid(read_submission(debate_run / "oof.csv"), submission["debate_id"][:12])
+    printed = cli("score", debate_run / "oof.csv", DEBATES / "VivesDebate_eval.csv").stdout
+    assert float(printed) == pytest.approx(argscore.load(debate_run).metrics["log_loss"], abs=1e-6)
+
+
+def test_a_data_frame_holds_one_debate_or_several(debate_run):
+    run = argscore.load(debate_run)
+    frames = [read_text_table(DEBATES / f"Debate{n}.csv").assign(debate_id=f"Debate{n}") for n in (1, 2)]
+    assert_same(run.predict(pd.concat(frames).fillna("")), run.predict(DEBATES)[:2], 1e-6)
+    assert run.predict(frames[0].drop(columns="debate_id"))["debate_id"].tolist() == ["debate"]
+
+
+def test_every_model_predicts_for_a_debate_with_no_attack_side_or_argument(tmp_path, encoder):
+    import transformers
+
+    shutil.copytree(encoder, tmp_path / "longformer")
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}
+    config = transformers.LongformerConfig(vocab_size=1500, attention_window=8, pad_token_id=0, **sizes)
+    transformers.LongformerModel(config).save_pretrained(tmp_path / "longformer")
+    models = list(configured_task("debates").model_classes)
+    long_context = {"transformer.encoder": str(tmp_path / "longformer"), "transformer.max_tokens": 60}
+    settings = {**QUICK_DEBATES, **long_context, "models": models, "encoder": str(encoder), "language": "en"}
+    run = argscore.train("debates", DEBATES, tmp_path / "run", fold=0, overrides=settings)
+    header = "ID,TYPE,TEAM STANCE,RELATED ID,ARGUMENTAL RELATION TYPE,ADU_EN\n"
+    for name, rows in (("alone", "1,ARG1,FAVOUR,,,yes\n2,ARG1,FAVOUR,1,RA,so\n"), ("silent", "1,INTRO,AGAINST,,,no\n")):
+        (tmp_path / f"{name}.csv").write_text(header + rows)
+        assert_valid(run.predict(tmp_path / f"{name}.csv"), [name])
+    assert_valid(run.predict(tmp_path), ["alone", "silent"])
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("Debate2.csv", "FAVOUR", "MAYBE", 'TEAM STANCE is "MAYBE"'),
+        ("Debate2.csv", "ADU_CAT", "NOTES", "no text in ADU_CAT"),
+        ("VivesDebate_eval.csv", "SCORE", "POINTS", "no column SCORE"),
+    ],
+)
+def test_bad_debates_get_one_message(tmp_path, file, old, new, message):
+    shutil.copytree(DEBATES, tmp_path / "data")
+    (tmp_path / "data" / file).write_text((DEBATES / file).read_text().replace(old, new))
+    assert message in refusal(
+        "train", "--config", "debates", "--input", tmp_path / "data", "--output", tmp_path / "run"
+    )

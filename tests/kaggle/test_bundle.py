@@ -1,0 +1,115 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from argscore.kaggle import kernel
+from tests.support import DEBATES, SAMPLE, assert_same, cli, read_submission, refusal, snapshot
+
+SLUG = "feedback-prize-effectiveness"
+LAYOUTS = {"flat": ("{}", "mine"), "nested": ("competitions/{}", "datasets/someone/mine")}
+ABSENT_ON_KAGGLE = (
+    "argscore",
+    "_argscore",
+    "_editable",
+    "torch_geometric",
+    "pysat",
+    "python_sat",
+    "pysolvers",
+    "gensim",
+)
+NO_NETWORK = """
+import socket
+def refuse(*_, **__): raise SystemExit("the kernel used the network")
+socket.socket.connect = socket.getaddrinfo = refuse
+"""
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    """A Python with our environment's packages, but for this one and those that Kaggle lacks."""
+    folder = tmp_path_factory.mktemp("image")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if not entry.name.startswith((*ABSENT_ON_KAGGLE, "sitecustomize")):
+            (packages / entry.name).symlink_to(entry)
+    (packages / "sitecustomize.py").write_text(NO_NETWORK)
+    python = folder / "bin" / "python"
+    assert subprocess.run([python, "-I", "-c", "import argscore"], capture_output=True).returncode
+    return python
+
+
+def run_kernel(python, script, mount, working):
+    """Where the system allows it, the kernel gets no network device and a truly read-only mount."""
+    working.mkdir()
+    command = [python, script]
+    if shutil.which("unshare") and not subprocess.run(["unshare", "-rnm", "true"], capture_output=True).returncode:
+        bind = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
+        command = ["unshare", "-rnm", "sh", "-c", bind, mount, *command]
+    home = working.parent / "empty-home"
+    environment = {"PATH": os.environ["PATH"], "HOME": home, "KAGGLE_INPUT_DIR": mount, "OMP_NUM_THREADS": "1"}
+    return subprocess.run(command, cwd=working, env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [("default_run", "flat"), ("fast_run", "nested"), ("transformer_run", "nested"), ("debate_run", "flat")],
+)
+def test_the_kernel_gives_what_infer_gives(request, tmp_path, image, name, layout):
+    run, mount = request.getfixturevalue(name), tmp_path / "input"
+    cli("bundle", run, "--output", tmp_path / "bundle")
+    data, dataset = (mount / place.format("vivesdebate" if name == "debate_run" else SLUG) for place in LAYOUTS[layout])
+    left_out = shutil.ignore_patterns("sample_submission.csv", "debates")
+    shutil.copytree(DEBATES if name == "debate_run" else SAMPLE, data, ignore=left_out)
+    shutil.copytree(tmp_path / "bundle" / "dataset", dataset)
+    (dataset / "test.csv").write_text("a decoy inside the bundle")
+    before = snapshot(mount)
+    result = run_kernel(image, tmp_path / "bundle" / "kernel" / "kernel.py", mount, tmp_path / "working")
+    assert result.returncode == 0, result.stderr
+    assert os.listdir(tmp_path / "working") == ["submission.csv"]  # noqa: PTH208
+    assert snapshot(mount) == before
+    cli("infer", "--model", run, "--input", data, "--output", tmp_path / "expected.csv")
+    assert_same(
+        read_submission(tmp_path / "working" / "submission.csv"), read_submission(tmp_path / "expected.csv"), 1e-6
+    )
+
+
+def test_the_kernel_never_falls_back_to_the_sample(tmp_path, image, fast_run):
+    cli("bundle", fast_run, "--output", tmp_path / "input")
+    result = run_kernel(image, tmp_path / "input" / "kernel" / "kernel.py", tmp_path / "input", tmp_path / "working")
+    assert "Expected one test.csv" in result.stderr
+    assert result.returncode == 1
+    assert not (tmp_path / "working" / "submission.csv").exists()
+
+
+def test_the_competitions_table_wins_over_another_datasets(tmp_path):
+    tables = [tmp_path / "a" / "test.csv", tmp_path / SLUG / "test.csv"]
+    assert kernel.find_input({"task": "essays", "data": SLUG}, tables, tmp_path) == tables[1]
+
+
+def test_metadata_and_upload_commands(tmp_path, fast_run):
+    folder = tmp_path / "my bundle"
+    assert cli("bundle", fast_run, "--output", folder, "--user", "someone").stdout.splitlines() == [
+        f"kaggle datasets create -p '{folder}/dataset' --dir-mode zip",
+        f"kaggle kernels push -p '{folder}/kernel'",
+    ]
+    dataset, script = (
+        json.loads((folder / part / f"{part}-metadata.json").read_text()) for part in ("dataset", "kernel")
+    )
+    assert dataset == {"id": "someone/argscore-fast", "title": "argscore-fast", "licenses": [{"name": "other"}]}
+    assert (script["is_private"], script["enable_internet"]) == (True, False)
+    assert (script["dataset_sources"], script["competition_sources"]) == ([dataset["id"]], [SLUG])
+    assert script["id"] == f"someone/{script['title']}"
+
+
+def test_a_bundle_replaces_a_bundle_and_nothing_else(tmp_path, fast_run):
+    for _ in range(2):
+        cli("bundle", fast_run, "--output", tmp_path)
+    (tmp_path / "dataset" / kernel.MARKER).unlink()
+    assert "no bundle's" in refusal("bundle", fast_run, "--output", tmp_path)

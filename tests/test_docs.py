@@ -1,0 +1,37 @@
+import doctest
+import re
+
+import pytest
+
+import argscore
+from argscore.api.runs import configured_task
+from argscore.core.config import PRESETS, flattened
+from tests.support import ROOT, SAMPLE
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("name", ["python.md", "graphs.md"])
+def test_examples_run(tmp_path, monkeypatch, name):
+    (tmp_path / "input").mkdir()
+    (tmp_path / "input" / "sample").symlink_to(SAMPLE)
+    monkeypatch.chdir(tmp_path)
+    result = doctest.testfile(str(ROOT / "docs" / name), module_relative=False, optionflags=doctest.ELLIPSIS)
+    assert result.attempted
+    assert not result.failed
+
+
+def test_every_public_name_and_config_key_is_documented():
+    interface, configuration = ((ROOT / "docs" / name).read_text() for name in ("python.md", "configuration.md"))
+    assert [
+        name for name in argscore.__all__ if f"argscore.{name}" not in interface or not getattr(argscore, name)
+    ] == []
+    keys = {key for preset in PRESETS.iterdir() for key in flattened(configured_task(preset).config.model_dump())}
+    inherited = {key for key in keys if key.replace("segmenter.", "transformer.") in keys - {key}}
+    assert sorted(key for key in keys - inherited if f"`{key}`" not in configuration) == []
+
+
+def test_links_lead_to_files():
+    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    assert links
+    assert [link for link in links if not link.exists()] == []
