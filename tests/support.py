@@ -32,7 +32,7 @@ QUICK_DEBATES = {"folds": 3, "graph_network.steps": 12, "graph_network.hidden_si
 
 
 def tiny(encoder, section="transformer", **settings):
-    settings = {"encoder": str(encoder), "window": 64, "epochs": 1, "accumulation": 1, **settings}
+    settings = {"encoder": str(encoder), "window": 64, "epochs": 1, "accumulation": 1, "batch_tokens": 1024, **settings}
     return {f"{section}.{key}": value for key, value in settings.items()}
 
 

@@ -113,6 +113,7 @@ def test_a_config_file_builds_on_a_preset_and_names_its_run(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.yaml").write_text("base: fast\n" + "".join(f"{key}: {value}\n" for key, value in QUICK.items()))
     cli("train", "--config", "mine.yaml")
+    assert "give --model one of outputs/mine" in refusal("infer")
     cli("infer", "--config", "mine.yaml")
     assert_same(read_submission("submission.csv"), argscore.load(fast_run).predict(SAMPLE))
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from argscore.core.config import find_config, overridden, read_settings, validated
 from argscore.core.console import is_first_process
-from argscore.core.errors import InputError, quoted
+from argscore.core.errors import InputError, quoted, some_of
 from argscore.core.files import Location
 from argscore.core.locations import default_input, open_input
 from argscore.core.tables import has_column, write_table
 from argscore.learning.comparing import Comparison, refuse_unpaired, stage_blend
 from argscore.learning.metrics import log_loss
 from argscore.learning.run import Predictor, Run
-from argscore.learning.run_folder import CONFIG, RunFolder, swap_in
+from argscore.learning.run_folder import CONFIG, HEADER, RunFolder, swap_in
 from argscore.learning.scoring import aligned, read_probabilities, refuse_submission_path
 from argscore.learning.summary import write_summary
 from argscore.learning.task import Task
@@ -93,6 +93,15 @@ def predictor(run: PathLike, folds: list[int] | None = None) -> Predictor:
 
 def default_run(config: PathLike) -> Path:
     return OUTPUTS / find_config(os.fspath(config)).stem
+
+
+def trained_run(config: PathLike) -> Path:
+    """Return the config's default run. If that is absent, point to the runs that are there."""
+    path = default_run(config)
+    others = sorted(header.parent for header in OUTPUTS.glob(f"*/{HEADER}"))
+    if others and not path.exists():
+        raise InputError(f"{path}: there is no run here. Train one, or give --model one of {some_of(others)}.")
+    return path
 
 
 def locate(task: Task, input: PathLike | None) -> Location:

@@ -50,7 +50,7 @@ def infer(
     """Write a submission with a run's finished folds."""
     from argscore.api import runs as api
 
-    rows = api.infer(model or api.default_run(config), input, output)
+    rows = api.infer(model or api.trained_run(config), input, output)
     log.info("Wrote %s rows to %s.", f"{rows:,}", output)
 
 

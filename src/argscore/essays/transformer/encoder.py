@@ -1,5 +1,6 @@
 """Any Hugging Face encoder, cut to size, reading windows of marked tokens."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,9 @@ def pretrained(settings: EncoderConfig, source: str | None = None, kind: Any = A
     with loading_pretrained(source or settings.encoder):
         model = kind.from_pretrained(source or settings.encoder, config=config).float()
     if settings.gradient_checkpointing:
-        model.gradient_checkpointing_enable({"use_reentrant": False})
+        # Later versions of transformers prefer a new name for this, which Kaggle's may lack.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            model.gradient_checkpointing_enable({"use_reentrant": False})
     return model
 
 

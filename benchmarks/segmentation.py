@@ -1,0 +1,42 @@
+"""Out-of-fold: the segmenter's F1, and the ratings' log loss on its matched spans beside that on the true ones.
+
+python benchmarks/segmentation.py DATA RUN
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from argscore.api.runs import predictor
+from argscore.essays.grading import Grader
+from argscore.essays.segmentation.scoring import count_matches, f1_scores, matches, true_elements
+from argscore.learning.metrics import log_loss
+
+if __name__ == "__main__":
+    run = predictor(sys.argv[2])
+    data = run.task.read_training(Path(sys.argv[1]))
+    layout, counts, matched = data.content, 0, {}
+    on_true_spans = np.full((len(layout), 3), np.nan)
+    for fold in run.folds:
+        rows = run.folder.folds.split(fold)[1]
+        essays = {layout.essay_ids[essay]: essay for essay in np.unique(layout.essay[rows])}
+        texts = {id_: layout.essay_texts[essay] for id_, essay in essays.items()}
+        held_out = run.folder.held_out(fold)
+        on_true_spans[rows] = run.summary[0].predict(held_out) if run.summary else np.mean([*held_out.values()], axis=0)
+        for rated in Grader(predictor(sys.argv[2], [fold])).rate_plain(texts):
+            true, true_rows = true_elements(layout, essays[rated.id]), layout.rows[essays[rated.id]]
+            counts += count_matches(rated.text, rated.elements, true)
+            matched |= {true_rows[j]: rated.probabilities[i] for i, j in matches(rated.text, rated.elements, true)}
+    scores, same, every = f1_scores(counts), list(matched), np.isfinite(on_true_spans[:, 0])
+    print(
+        f"Folds {run.folds}: F1 {scores['f1']:.3f}",
+        *(f"{k} {v:.2f}" for k, v in scores["f1_by_type"].items()),
+        sep="; ",
+    )
+    print(f"{len(same):,} of {every.sum():,} elements are matched. Log loss:")
+    print(
+        f"  matched elements, the segmenter's spans  {log_loss(data.labels[same], np.array([*matched.values()])):.4f}"
+    )
+    print(f"  matched elements, the true spans         {log_loss(data.labels[same], on_true_spans[same]):.4f}")
+    print(f"  all elements, the true spans             {log_loss(data.labels[every], on_true_spans[every]):.4f}")
