@@ -66,8 +66,9 @@ def missing_parts(essay: RatedEssay) -> list[Remark]:
         (Kind.EVIDENCE, 1.3, "Back each reason with a fact, an example or a quotation."),
         (Kind.CONCLUDING_STATEMENT, 0.6, "Add a last paragraph that gathers your reasons in new words."),
     )
+    back_it = "Follow it with a fact or an example, unless it only announces a reason that you develop later."
     unmet = (
-        (Kind.CLAIM, Kind.EVIDENCE, 0.55, "Claim without Evidence", "Follow it with a fact or an example."),
+        (Kind.CLAIM, Kind.EVIDENCE, 0.55, "Claim without Evidence", back_it),
         (Kind.COUNTERCLAIM, Kind.REBUTTAL, 0.8, "Unanswered Counterclaim", "Say why your position still holds."),
     )
     remarks = [

@@ -41,11 +41,12 @@ class WordReader(nn.Module):
         super().__init__()
         # The run's shared folder has these already.
         self.register_buffer("vectors", vectors, persistent=False)
-        self.marks = nn.Embedding.from_pretrained(torch.zeros(ROLES + SHAPES, vectors.shape[1]), freeze=False)
-        self.convolution = nn.Conv1d(vectors.shape[1], self.size, 3, padding=1)
+        self.convolution = nn.Conv1d(vectors.shape[1] + SHAPES, self.size, 3, padding=1)
 
     def forward(self, tokens: torch.Tensor, marks: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        words = nn.functional.embedding(tokens, self.get_buffer("vectors")) + self.marks(marks[..., 1])
+        # Nothing is learnt below the convolution, which halves its backward pass.
+        shapes = nn.functional.one_hot(marks[..., 1] - ROLES, SHAPES)
+        words = torch.cat([nn.functional.embedding(tokens, self.get_buffer("vectors")), shapes], dim=2)
         return self.convolution((words * mask[..., None]).transpose(1, 2)).transpose(1, 2).relu()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -34,9 +35,10 @@ from argscore.learning.metrics import log_probabilities
 from argscore.learning.task import Lesson
 
 PLACE_FEATURES = 9
-# Added to the log probabilities. The metric weighs every type alike, so the rare ones get the benefit of doubt.
-FAVOURS = np.zeros(TAGS)
-FAVOURS[[tag + kind for tag in (BEGINS, CONTINUES) for kind in (Kind.COUNTERCLAIM, Kind.REBUTTAL)]] = 1
+# Added to a piece's log probabilities. Rare types get the benefit of doubt, and Evidence would swallow what is unclear.
+FAVOURS = {Kind.COUNTERCLAIM: 1.0, Kind.REBUTTAL: 1.3, Kind.EVIDENCE: -0.4}
+# What it costs an element to run on into the next paragraph.
+RUNNING_ON = 1.0
 
 
 class Cut(NamedTuple):
@@ -45,12 +47,12 @@ class Cut(NamedTuple):
     pieces: np.ndarray
     text: Marked
     places: np.ndarray
+    opens_paragraph: np.ndarray
 
 
-def places_of(text: str, pieces: np.ndarray) -> np.ndarray:
+def places_of(pieces: np.ndarray, opens: np.ndarray) -> np.ndarray:
     """Describe where each piece stands in its essay and its paragraph."""
     starts, ends = pieces.T
-    opens = np.array([True, *("\n" in text[end:start] for end, start in zip(ends, starts[1:], strict=False))])
     paragraph = np.cumsum(opens) - 1
     first, last = starts[opens][paragraph], ends[np.roll(opens, -1)][paragraph]
     characters = ends - starts, starts - first, last - ends, ends[-1] - ends, np.full(len(pieces), ends[-1])
@@ -97,7 +99,8 @@ class Segmenter:
     def cut(self, text: str) -> Cut:
         text = unwrapped(text)
         pieces = cut_pieces(text)
-        return Cut(pieces, self._reading.mark(text, pieces), places_of(text, pieces))
+        opens = np.array([True, *("\n" in text[end:start] for (_, end), (start, _) in pairwise(pieces))])
+        return Cut(pieces, self._reading.mark(text, pieces), places_of(pieces, opens), opens)
 
     def probabilities(self, cuts: list[Cut]) -> list[np.ndarray]:
         """Return each essay's probabilities, by piece and tag."""
@@ -135,7 +138,12 @@ def _decode(segmenters: Sequence[Segmenter], cuts: list[Cut]) -> list[list[Eleme
     if not cuts:
         return []
     by_essay = zip(*(segmenter.probabilities(cuts) for segmenter in segmenters), strict=True)
-    return [
-        elements_of(cut.pieces, best_tags(log_probabilities(np.mean(opinions, axis=0)) + FAVOURS))
-        for cut, opinions in zip(cuts, by_essay, strict=True)
-    ]
+    return [_elements(cut, np.mean(opinions, axis=0)) for cut, opinions in zip(cuts, by_essay, strict=True)]
+
+
+def _elements(cut: Cut, probabilities: np.ndarray) -> list[Element]:
+    scores = log_probabilities(probabilities)
+    for kind, favour in FAVOURS.items():
+        scores[:, [BEGINS + kind, CONTINUES + kind]] += favour
+    scores[cut.opens_paragraph, CONTINUES:] -= RUNNING_ON
+    return elements_of(cut.pieces, best_tags(scores))
