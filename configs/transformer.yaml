@@ -1,7 +1,21 @@
-# A small whole-essay transformer for two CPU cores, stacked with LightGBM.
+# For two CPU cores: RoBERTa's lower layers read each essay once, and each fold trains only the layers on top.
 task: essays
 models: [lightgbm, transformer]
 blend:
   stack: true
 transformer:
-  encoder: sentence-transformers/all-MiniLM-L6-v2
+  encoder: FacebookAI/roberta-base
+  layers: 8
+  fine_tune: false
+  epochs: 3
+  batch_tokens: 4096
+  accumulation: 1
+# The same encoder, so that reading serves both.
+segmenter:
+  kind: encoder
+  encoder: FacebookAI/roberta-base
+  layers: 8
+  fine_tune: false
+  epochs: 3
+  batch_tokens: 4096
+  accumulation: 1

@@ -8,7 +8,7 @@ import pytest
 os.environ.update(OMP_NUM_THREADS="1", HF_HUB_OFFLINE="1", TOKENIZERS_PARALLELISM="false")
 
 import argscore
-from tests.support import DEBATES, QUICK, QUICK_DEBATES, SAMPLE, tiny
+from tests.support import DEBATES, QUICK, QUICK_DEBATES, SAMPLE, frozen, tiny
 
 
 @pytest.fixture(scope="session")
@@ -66,6 +66,11 @@ def default_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def transformer_run(tmp_path_factory, encoder):
     return _trained(tmp_path_factory, "transformer", SAMPLE, {**QUICK, **tiny(encoder, mixer="graph")})
+
+
+@pytest.fixture(scope="session")
+def frozen_run(tmp_path_factory, encoder):
+    return _trained(tmp_path_factory, "transformer", SAMPLE, frozen(encoder))
 
 
 @pytest.fixture(scope="session")

@@ -32,8 +32,14 @@ QUICK_DEBATES = {"folds": 3, "graph_network.steps": 12, "graph_network.hidden_si
 
 
 def tiny(encoder, section="transformer", **settings):
-    settings = {"encoder": str(encoder), "window": 64, "epochs": 1, "accumulation": 1, "batch_tokens": 1024, **settings}
+    shape = {"encoder": str(encoder), "layers": 2, "window": 64, "fine_tune": True}
+    settings = {**shape, "epochs": 1, "accumulation": 1, "batch_tokens": 1024, **settings}
     return {f"{section}.{key}": value for key, value in settings.items()}
+
+
+def frozen(encoder):
+    segmenter = tiny(encoder, "segmenter", kind="encoder", fine_tune=False, epochs=6, head_learning_rate=0.01)
+    return QUICK | tiny(encoder, fine_tune=False) | segmenter
 
 
 def sets(settings):

@@ -35,7 +35,7 @@ def test_changing_a_folds_labels_leaves_its_predictions_unchanged(tmp_path, samp
         assert (before.held_out(1)[model] != after.held_out(1)[model]).any()
 
 
-@pytest.mark.parametrize("name", ["default_run", "transformer_run"])
+@pytest.mark.parametrize("name", ["default_run", "transformer_run", "frozen_run"])
 def test_stored_models_give_their_held_out_predictions(request, prepared, name):
     run = predictor(request.getfixturevalue(name))
     features = run.task.features(prepared[0].content, run.members[""].shared)
@@ -45,7 +45,9 @@ def test_stored_models_give_their_held_out_predictions(request, prepared, name):
         np.testing.assert_allclose(model.predict_proba(features, run.folder.folds.split(1)[1]), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("default_run", 1e-6), ("transformer_run", 1e-2)])
+@pytest.mark.parametrize(
+    ("name", "tolerance"), [("default_run", 1e-6), ("transformer_run", 1e-2), ("frozen_run", 1e-2)]
+)
 def test_an_essays_prediction_does_not_depend_on_the_others(request, name, tolerance):
     run, table = argscore.load(request.getfixturevalue(name)), read_text_table(SAMPLE / "test.csv")
     assert_same(
@@ -65,7 +67,7 @@ ODD = {
 }
 
 
-@pytest.mark.parametrize("name", ["default_run", "transformer_run"])
+@pytest.mark.parametrize("name", ["default_run", "transformer_run", "frozen_run"])
 @pytest.mark.parametrize("essay", ODD)
 def test_odd_essays_get_a_prediction(request, caplog, name, essay):
     table = pd.DataFrame(ODD[essay], columns=["discourse_type", "discourse_text"])

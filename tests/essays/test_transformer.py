@@ -124,7 +124,12 @@ def test_a_teacher_with_other_folds_is_refused(tmp_path, encoder, fast_run):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"window": 128}, "at most 64"), ({"layers": 3}, "at most 2"), ({"unrated": "x"}, "need transformer.teacher")],
+    [
+        ({"window": 128}, "at most 64"),
+        ({"layers": 3}, "at most 2"),
+        ({"unrated": "x"}, "need transformer.teacher"),
+        ({"fine_tune": False, "pretraining_epochs": 1}, "needs transformer.fine_tune"),
+    ],
 )
 def test_impossible_settings_are_refused_before_training(tmp_path, encoder, settings, message):
     assert message in refusal(

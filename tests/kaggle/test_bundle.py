@@ -59,7 +59,13 @@ def run_kernel(python, script, mount, working):
 
 @pytest.mark.parametrize(
     ("name", "layout"),
-    [("default_run", "flat"), ("fast_run", "nested"), ("transformer_run", "nested"), ("debate_run", "flat")],
+    [
+        ("default_run", "flat"),
+        ("fast_run", "nested"),
+        ("transformer_run", "nested"),
+        ("frozen_run", "flat"),
+        ("debate_run", "flat"),
+    ],
 )
 def test_the_kernel_gives_what_infer_gives(request, tmp_path, image, name, layout):
     run, mount = request.getfixturevalue(name), tmp_path / "input"

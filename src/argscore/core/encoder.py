@@ -1,18 +1,16 @@
 """Sentence embeddings: each text is embedded once, whole, and kept in a cache on disk."""
 
-import hashlib
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from argscore.core.cache import DiskCache
 from argscore.core.console import track
 from argscore.core.errors import InputError, quoted
-from argscore.core.files import cache_folder
 
 TEXTS_PER_COMMIT = 256
 
@@ -53,12 +51,8 @@ class SentenceEncoder:
             return SentenceTransformer(self.name)
 
     @cached_property
-    def _cache_file(self) -> Path:
-        # Keyed by content, so a run's copy shares its original's cache and a retrained folder does not.
-        weights = hashlib.sha256(str(self._model.max_seq_length).encode())
-        for tensor in self._model.state_dict().values():
-            weights.update(tensor.cpu().float().contiguous().numpy().data)
-        return cache_folder() / f"embeddings-{weights.hexdigest()[:20]}.sqlite"
+    def _cache(self) -> DiskCache:
+        return DiskCache("embeddings", self._model, self._model.max_seq_length)
 
     def save(self, folder: Path) -> None:
         self._model.save(str(folder), create_model_card=False)
@@ -67,19 +61,11 @@ class SentenceEncoder:
         """Return one float32 row per text."""
         if not texts:
             return self.embed([""])[:0]
-        with closing(sqlite3.connect(self._cache_file, timeout=600)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB)")
-            keys = {text: hashlib.sha256(text.encode()).digest() for text in texts}
-            lookup = "SELECT vector FROM vectors WHERE text = ?"
-            missing = [text for text, key in keys.items() if not cache.execute(lookup, [key]).fetchone()]
-            missing.sort(key=len)
-            for start in track(range(0, len(missing), TEXTS_PER_COMMIT), "Embedding"):
-                batch = missing[start : start + TEXTS_PER_COMMIT]
-                rows = zip(map(keys.get, batch), map(bytes, self._embed_whole(batch)), strict=True)
-                with cache:
-                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-            stored = [cache.execute(lookup, [keys[text]]).fetchone()[0] for text in texts]
-        return np.stack([np.frombuffer(vector, np.float32) for vector in stored])
+        missing = sorted((text for text in dict.fromkeys(texts) if text.encode() not in self._cache), key=len)
+        for start in track(range(0, len(missing), TEXTS_PER_COMMIT), "Embedding"):
+            batch = missing[start : start + TEXTS_PER_COMMIT]
+            self._cache.update(zip(map(str.encode, batch), map(bytes, self._embed_whole(batch)), strict=True))
+        return np.stack([np.frombuffer(self._cache[text.encode()], np.float32) for text in texts])
 
     def _embed_whole(self, texts: list[str]) -> list[np.ndarray]:
         """Embed a text longer than the model's window in pieces, and average them by length."""

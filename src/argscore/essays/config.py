@@ -55,10 +55,11 @@ class LightGbmConfig(Settings):
 
 
 class EncoderConfig(Settings):
-    """How to fine-tune a Hugging Face encoder."""
+    """How to train on top of a Hugging Face encoder."""
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: PositiveInt | None = None
+    fine_tune: bool = True
     frozen_layers: NonNegativeInt = 0
     window: int = Field(default=512, ge=16)
     dropout: Dropout = 0.0
@@ -87,6 +88,12 @@ class TransformerConfig(EncoderConfig):
             raise ValueError("unrated essays need transformer.teacher, a run that labels them")
         return self
 
+    @model_validator(mode="after")
+    def _pretraining_needs_fine_tuning(self) -> Self:
+        if self.pretraining_epochs and not self.fine_tune:
+            raise ValueError("pretraining changes the encoder, so it needs transformer.fine_tune true")
+        return self
+
 
 class SegmenterConfig(EncoderConfig):
     """The inherited settings are for the kind "encoder"."""
@@ -110,3 +117,8 @@ class EssayConfig(RunConfig):
     lightgbm: LightGbmConfig = LightGbmConfig()
     transformer: TransformerConfig = TransformerConfig()
     segmenter: SegmenterConfig = SegmenterConfig()
+
+    def encoders(self) -> list[EncoderConfig]:
+        """Return the settings of each encoder that this run trains on."""
+        rater: list[EncoderConfig] = [self.transformer] if "transformer" in self.models else []
+        return [*rater, self.segmenter] if self.segmenter.kind == "encoder" else rater

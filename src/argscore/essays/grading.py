@@ -72,8 +72,8 @@ class Grader:
 
         for member in self._run.members.values():
             if folds := [fold for fold in self._run.folds if member.folder.has_model(fold, SEGMENTER)]:
-                settings, vocabulary = member.task.config.segmenter, member.shared.vocabulary
-                return [Segmenter(settings, vocabulary, member.folder.model_folder(k, SEGMENTER)) for k in folds]
+                settings = member.task.config.segmenter
+                return [Segmenter(settings, member.shared, member.folder.model_folder(k, SEGMENTER)) for k in folds]
         raise InputError(
             f"{self._run.folder.path} has no segmenter, so it cannot split plain essays. Train with the essay files "
             "in train/ beside train.csv and with segmenter.kind light, or give a table that is already split."

@@ -1,21 +1,24 @@
 """Everything that is fitted on the training text without its labels, and so serves every fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from argscore.core.console import track
 from argscore.core.encoder import SentenceEncoder
-from argscore.essays.config import EssayConfig
+from argscore.essays.config import EncoderConfig, EssayConfig
 from argscore.essays.layout import Layout
 from argscore.essays.ngrams import Ngrams, TfidfSpace, character_ngrams, outline, token_ngrams
 from argscore.essays.tokens import Tokens
 from argscore.essays.topics import fit_axes
 from argscore.essays.words import Vocabulary
+
+if TYPE_CHECKING:
+    from argscore.essays.transformer.frozen import FrozenEncoder
 
 # The ways of looking at a text, each with the fewest training texts that an n-gram must occur in.
 VIEWS = {"element_words": 3, "element_style": 5, "essay_words": 3, "essay_characters": 5}
@@ -37,6 +40,17 @@ class Lexicon:
     spaces: dict[str, TfidfSpace]
     axes: dict[str, np.ndarray]
     encoder: SentenceEncoder | None
+    _folder: Path = Path()
+    _frozen: dict[tuple[Path, int], "FrozenEncoder"] = field(default_factory=dict)
+
+    def frozen_encoder(self, settings: EncoderConfig) -> "FrozenEncoder":
+        """Return the one that was stored beside this lexicon. Its users share it, and so what it has read."""
+        from argscore.essays.transformer.frozen import FrozenEncoder, frozen_folder
+
+        key = frozen_folder(settings, self._folder), settings.window
+        if key not in self._frozen:
+            self._frozen[key] = FrozenEncoder(*key)
+        return self._frozen[key]
 
     @classmethod
     def fit(cls, layout: Layout, config: EssayConfig) -> Self:
@@ -61,4 +75,4 @@ class Lexicon:
     def load(cls, folder: Path) -> Self:
         spaces = {view: TfidfSpace(**load_file(folder / f"{view}.safetensors")) for view in VIEWS}
         encoder = SentenceEncoder(str(folder / "encoder")) if (folder / "encoder").is_dir() else None
-        return cls(Vocabulary.load(folder), spaces, load_file(folder / "axes.safetensors"), encoder)
+        return cls(Vocabulary.load(folder), spaces, load_file(folder / "axes.safetensors"), encoder, folder)

@@ -13,7 +13,7 @@ from argscore.core.errors import InputError
 from argscore.core.files import Location, digest, read_json
 from argscore.core.locations import SAMPLE
 from argscore.core.tables import Source, has_column
-from argscore.essays.config import EncoderConfig, EssayConfig
+from argscore.essays.config import EssayConfig
 from argscore.essays.features import EssayFeatures
 from argscore.essays.layout import Layout
 from argscore.essays.lexicon import Lexicon
@@ -88,12 +88,14 @@ class EssayTask(Task[EssayConfig, Layout, EssayFeatures]):
         return Teacher(settings).fingerprint()
 
     def fit_shared(self, content: Layout, folder: Path) -> None:
-        encoders: list[EncoderConfig] = [self.config.transformer] if "transformer" in self.config.models else []
-        for settings in encoders + [self.config.segmenter] * (self.config.segmenter.kind == "encoder"):
+        for settings in self.config.encoders():
             from argscore.essays.transformer.encoder import architecture
+            from argscore.essays.transformer.frozen import store_frozen
 
             # A mistyped encoder is refused now, before the run holds anything.
             architecture(settings)
+            if not settings.fine_tune:
+                store_frozen(settings, folder)
         Lexicon.fit(content, self.config).save(folder)
 
     def load_shared(self, folder: Path) -> Lexicon:

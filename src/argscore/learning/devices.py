@@ -1,6 +1,7 @@
 """Where a network runs and in what precision, and running one that is trained."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,19 @@ def device() -> torch.device:
     return PartialState(cpu=needs_cpu()).device
 
 
+@contextmanager
+def evaluating(network: nn.Module, *, reduced: bool) -> Iterator[torch.device]:
+    """Make the network ready to run without learning, and yield where its inputs must be."""
+    place, half = device(), HALF_TYPES.get(mixed_precision()) if reduced else None
+    network.to(place).eval()
+    with torch.no_grad(), torch.autocast(place.type, half, enabled=half is not None):
+        yield place
+
+
 def predict_batches(network: nn.Module, batches: Iterable[dict[str, Any]], *, reduced: bool = False) -> np.ndarray:
     """Return the probabilities for each batch of inputs, one after another."""
     from accelerate.utils import send_to_device
 
-    place, half = device(), HALF_TYPES.get(mixed_precision()) if reduced else None
-    network.to(place).eval()
-    with torch.no_grad(), torch.autocast(place.type, half, enabled=half is not None):
+    with evaluating(network, reduced=reduced) as place:
         logits = [network(**send_to_device(inputs, place)).float().cpu() for inputs in batches]
     return softmax(torch.cat(logits).numpy())

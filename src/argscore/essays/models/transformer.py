@@ -22,10 +22,12 @@ from argscore.essays.transformer.encoder import (
     open_tokenizer,
     pretrained,
     save_network,
-    stored_reader,
+    save_weights,
+    stored_encoder,
 )
+from argscore.essays.transformer.frozen import FrozenEncoder, StateReader
 from argscore.essays.transformer.network import SpanClassifier, round_weights
-from argscore.essays.transformer.windows import Marked, Windows, deal_texts, mark_essays
+from argscore.essays.transformer.windows import Marked, Windows, mark_essays
 from argscore.learning.devices import predict_batches
 from argscore.learning.loop import Batch, Examples, fit_network
 from argscore.learning.task import Lesson, Model
@@ -57,32 +59,37 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
 
     def fit(self, features: EssayFeatures, lesson: Lesson) -> None:
         settings = self.config.transformer
-        self._tokenizer = open_tokenizer(settings.encoder)
+        self._tokenizer = open_tokenizer(settings.encoder) if settings.fine_tune else None
         self._scales = {
             name: (values[lesson.rows].mean(), values[lesson.rows].std() or 1.0)
             for name, values in side_columns(features).items()
         }
         essays, targets = zip(*self._examples(features, lesson), strict=True)
-        reader = Reader(self._starting_encoder(features, lesson))
-        reader.freeze(settings.frozen_layers)
+        texts, windows = [essay.text for essay in essays], self._windows(features)
         torch.manual_seed(lesson.seed)
+        if isinstance(windows, FrozenEncoder):
+            reader: StateReader | Reader = StateReader.untrained(windows, texts)
+        else:
+            # Only the first fold pretrains, and that must not change what it draws afterwards.
+            with torch.random.fork_rng(devices=[]):
+                reader = Reader(self._starting_encoder(features, lesson))
+            reader.freeze(settings.frozen_layers)
         self._network = SpanClassifier(reader, len(self._scales), settings.mixer, len(LABELS))
-        windows = Windows.of(self._tokenizer, settings.window)
 
         def collate(batch: np.ndarray) -> Batch:
             wanted = np.concatenate([targets[number] for number in batch], dtype=np.float32)
             return Batch(network_inputs([essays[number] for number in batch], windows), torch.tensor(wanted))
 
-        plan = partial(deal_texts, [essay.text for essay in essays], windows, settings.batch_tokens)
+        plan = partial(windows.deal, texts, settings.batch_tokens)
         schedule = fine_tuning(settings, lesson.seed)
         fit_network(self._network, Examples(plan, collate), schedule, checkpoint=lesson.checkpoint("training"))
         round_weights(self._network)
 
     def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
-        layout, windows = features.layout, Windows.of(self._tokenizer, self.config.transformer.window)
+        layout, windows = features.layout, self._windows(features)
         wanted = np.unique(layout.essay[rows])
         essays = self.essays(features, wanted)
-        batches = deal_texts([essay.text for essay in essays], windows, SCORING_TOKENS)
+        batches = windows.deal([essay.text for essay in essays], SCORING_TOKENS)
         inputs = (network_inputs([essays[number] for number in batch], windows) for batch in batches)
         probabilities = np.empty((len(layout), len(LABELS)))
         order = np.concatenate([layout.rows[essay] for essay in wanted[np.concatenate(batches)]])
@@ -90,13 +97,17 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         return probabilities[rows]
 
     def save(self, folder: Path) -> None:
-        save_network(self._network, self._tokenizer, folder)
+        if self.config.transformer.fine_tune:
+            save_network(self._network, self._tokenizer, folder)
+        else:
+            save_weights(self._network, folder)
         write_json(folder / "scales.json", self._scales)
 
     def load(self, folder: Path) -> None:
-        self._tokenizer, self._scales = open_tokenizer(str(folder)), read_json(folder / "scales.json")
-        reader = stored_reader(folder)
-        self._network = SpanClassifier(reader, len(self._scales), self.config.transformer.mixer, len(LABELS))
+        settings, self._scales = self.config.transformer, read_json(folder / "scales.json")
+        self._tokenizer = open_tokenizer(str(folder)) if settings.fine_tune else None
+        reader = Reader(stored_encoder(folder)) if settings.fine_tune else StateReader.stored(folder)
+        self._network = SpanClassifier(reader, len(self._scales), settings.mixer, len(LABELS))
         self._network.load_state_dict(load_file(folder / WEIGHTS))
 
     def essays(self, features: EssayFeatures, wanted: np.ndarray) -> list[Essay]:
@@ -105,8 +116,18 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         extras, texts = extras.clip(-5, 5).astype(np.float32), self._texts(features)
         return [Essay(texts[e], extras[features.layout.rows[e]], features.graphs.weights[e]) for e in wanted]
 
+    def _windows(self, features: EssayFeatures) -> Windows | FrozenEncoder:
+        settings = self.config.transformer
+        if settings.fine_tune:
+            return Windows.of(self._tokenizer, settings.window)
+        return features.lexicon.frozen_encoder(settings)
+
     def _texts(self, features: EssayFeatures) -> list[Marked]:
-        return features.remembered("marked essays", lambda: mark_essays(self._tokenizer, features.layout))
+        """An encoder that cannot learn what markers mean reads none. The types join its states instead."""
+        settings = self.config.transformer
+        tokenizer = self._tokenizer if settings.fine_tune else features.lexicon.frozen_encoder(settings).tokenizer
+        marking = partial(mark_essays, tokenizer, features.layout, markers=settings.fine_tune)
+        return features.remembered("marked essays", marking)
 
     def _examples(self, features: EssayFeatures, lesson: Lesson) -> list[tuple[Essay, np.ndarray]]:
         """Pair each essay with soft targets, so that labels and a teacher's probabilities share one path."""
@@ -143,7 +164,7 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
             return pretrained(settings, source)
 
 
-def network_inputs(essays: list[Essay], windows: Windows) -> dict[str, Any]:
+def network_inputs(essays: list[Essay], windows: Windows | FrozenEncoder) -> dict[str, Any]:
     sizes = [len(essay.extras) for essay in essays]
     graph = sparse.block_diag([sparse.coo_array(essay.weights) for essay in essays], format="coo")
     return {

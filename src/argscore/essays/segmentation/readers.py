@@ -1,7 +1,7 @@
-"""The two ways in which a segmenter reads tokens: word2vec under a convolution, or a Hugging Face encoder."""
+"""How a segmenter reads tokens: word2vec under a convolution, or a Hugging Face encoder, fine-tuned or frozen."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import torch
@@ -9,21 +9,29 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from argscore.essays.config import SegmenterConfig
+from argscore.essays.lexicon import Lexicon
 from argscore.essays.reading import MAX_CHARACTERS
 from argscore.essays.tokens import TOKEN, plain
 from argscore.essays.transformer.windows import ROLES, SHAPES, Marked, Windows, marked, tokenised
 from argscore.essays.words import Vocabulary
 from argscore.learning.loop import Schedule
 
+if TYPE_CHECKING:
+    from argscore.essays.transformer.frozen import FrozenEncoder
+
 WEIGHTS = "weights.safetensors"
 LIGHT_SIZE = 96
 
 
 class Reading(Protocol):
-    reader: nn.Module
-    windows: Windows
     batch_tokens: int
     reduced: bool
+
+    @property
+    def windows(self) -> "Windows | FrozenEncoder": ...
+
+    def reader(self, texts: list[Marked]) -> nn.Module:
+        """Return the network's first layer: new, to learn from these texts, or in the shape that was stored."""
 
     def mark(self, text: str, pieces: np.ndarray) -> Marked: ...
 
@@ -56,8 +64,10 @@ class LightReading:
 
     def __init__(self, settings: SegmenterConfig, vocabulary: Vocabulary) -> None:
         self._settings, self._vocabulary = settings, vocabulary
-        self.reader: nn.Module = WordReader(torch.tensor(vocabulary.embeddings()))
         self.windows = Windows(MAX_CHARACTERS)
+
+    def reader(self, texts: list[Marked]) -> nn.Module:
+        return WordReader(torch.tensor(self._vocabulary.embeddings()))
 
     def mark(self, text: str, pieces: np.ndarray) -> Marked:
         words = list(TOKEN.finditer(plain(text)))
@@ -75,14 +85,18 @@ class EncoderReading:
 
     def __init__(self, settings: SegmenterConfig, folder: Path | None) -> None:
         """Open the encoder that the settings name or, given a folder, one of the shape stored there."""
-        from argscore.essays.transformer import encoder
+        from argscore.essays.transformer.encoder import open_tokenizer
 
-        self._settings, self.batch_tokens = settings, settings.batch_tokens
-        self._tokenizer = encoder.open_tokenizer(str(folder or settings.encoder))
-        reader = encoder.stored_reader(folder) if folder else encoder.Reader(encoder.pretrained(settings))
-        reader.freeze(settings.frozen_layers)
-        self.reader: nn.Module = reader
+        self._settings, self._folder, self.batch_tokens = settings, folder, settings.batch_tokens
+        self._tokenizer = open_tokenizer(str(folder or settings.encoder))
         self.windows = Windows.of(self._tokenizer, settings.window)
+
+    def reader(self, texts: list[Marked]) -> nn.Module:
+        from argscore.essays.transformer.encoder import Reader, pretrained, stored_encoder
+
+        reader = Reader(stored_encoder(self._folder) if self._folder else pretrained(self._settings))
+        reader.freeze(self._settings.frozen_layers)
+        return reader
 
     def mark(self, text: str, pieces: np.ndarray) -> Marked:
         return tokenised(self._tokenizer, text, pieces)
@@ -96,6 +110,39 @@ class EncoderReading:
         from argscore.essays.transformer.encoder import save_network
 
         save_network(network, self._tokenizer, folder)
+
+
+class FrozenReading:
+    reduced = True
+
+    def __init__(self, settings: SegmenterConfig, lexicon: Lexicon, folder: Path | None) -> None:
+        self._settings, self._folder, self.batch_tokens = settings, folder, settings.batch_tokens
+        self.windows = lexicon.frozen_encoder(settings)
+
+    def reader(self, texts: list[Marked]) -> nn.Module:
+        from argscore.essays.transformer.frozen import StateReader
+
+        return StateReader.stored(self._folder) if self._folder else StateReader.untrained(self.windows, texts)
+
+    def mark(self, text: str, pieces: np.ndarray) -> Marked:
+        # The rater's tokens, so that the encoder reads an essay once for both.
+        return tokenised(self.windows.tokenizer, text.rstrip(), pieces)
+
+    def schedule(self, seed: int) -> Schedule:
+        from argscore.essays.transformer.encoder import fine_tuning
+
+        return fine_tuning(self._settings, seed)
+
+    def save(self, network: nn.Module, folder: Path) -> None:
+        from argscore.essays.transformer.encoder import save_weights
+
+        save_weights(network, folder)
+
+
+def reading_for(settings: SegmenterConfig, lexicon: Lexicon, folder: Path | None) -> Reading:
+    if settings.kind == "light":
+        return LightReading(settings, lexicon.vocabulary)
+    return EncoderReading(settings, folder) if settings.fine_tune else FrozenReading(settings, lexicon, folder)
 
 
 def stored_weights(folder: Path) -> dict[str, torch.Tensor]:

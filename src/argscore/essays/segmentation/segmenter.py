@@ -12,6 +12,7 @@ import torch
 from argscore.core.files import write_json
 from argscore.essays.config import SegmenterConfig
 from argscore.essays.features import EssayFeatures
+from argscore.essays.lexicon import Lexicon
 from argscore.essays.schema import Kind
 from argscore.essays.segmentation.pieces import (
     BEGINS,
@@ -24,11 +25,10 @@ from argscore.essays.segmentation.pieces import (
     true_tags,
     unwrapped,
 )
-from argscore.essays.segmentation.readers import EncoderReading, LightReading, Reading, stored_weights
+from argscore.essays.segmentation.readers import reading_for, stored_weights
 from argscore.essays.segmentation.scoring import COUNTS, count_matches, true_elements
 from argscore.essays.transformer.network import SpanClassifier, round_weights
-from argscore.essays.transformer.windows import Marked, deal_texts
-from argscore.essays.words import Vocabulary
+from argscore.essays.transformer.windows import Marked
 from argscore.learning.devices import predict_batches
 from argscore.learning.loop import Batch, Examples, fit_network
 from argscore.learning.metrics import log_probabilities
@@ -61,22 +61,22 @@ def places_of(pieces: np.ndarray, opens: np.ndarray) -> np.ndarray:
 
 
 class Segmenter:
-    def __init__(self, settings: SegmenterConfig, vocabulary: Vocabulary, folder: Path | None = None) -> None:
+    def __init__(self, settings: SegmenterConfig, lexicon: Lexicon, folder: Path | None = None) -> None:
         """Make an untrained segmenter, or open the one stored in `folder`."""
-        is_light = settings.kind == "light"
-        self._reading: Reading = LightReading(settings, vocabulary) if is_light else EncoderReading(settings, folder)
-        self._network = SpanClassifier(self._reading.reader, PLACE_FEATURES, "recurrent", TAGS)
+        self._reading = reading_for(settings, lexicon, folder)
         if folder:
+            self._network = self._untrained_network([])
             self._network.load_state_dict(stored_weights(folder))
 
     @classmethod
     def fit(cls, settings: SegmenterConfig, features: EssayFeatures, lesson: Lesson) -> Self:
         """Learn from the spans and types of the lesson's essays that have a file."""
-        torch.manual_seed(lesson.seed)
-        self = cls(settings, features.lexicon.vocabulary)
+        self = cls(settings, features.lexicon)
         examples = self._cuts_of(features, lesson.rows)
         cuts = list(examples.values())
         tags = [true_tags(cut.pieces, true_elements(features.layout, essay)) for essay, cut in examples.items()]
+        torch.manual_seed(lesson.seed)
+        self._network = self._untrained_network(cuts)
 
         def collate(batch: np.ndarray) -> Batch:
             wanted = np.concatenate([tags[number] for number in batch])
@@ -111,6 +111,9 @@ class Segmenter:
         parts = np.split(rows, np.cumsum([len(cuts[number].pieces) for number in order])[:-1])
         return [parts[place] for place in np.argsort(order)]
 
+    def _untrained_network(self, cuts: list[Cut]) -> SpanClassifier:
+        return SpanClassifier(self._reading.reader([cut.text for cut in cuts]), PLACE_FEATURES, "recurrent", TAGS)
+
     def _cuts_of(self, features: EssayFeatures, rows: np.ndarray) -> dict[int, Cut]:
         layout = features.layout
         essays = np.flatnonzero(layout.has_file).tolist()
@@ -118,7 +121,7 @@ class Segmenter:
         return {essay: cuts[essay] for essay in np.unique(layout.essay[rows]).tolist() if essay in cuts}
 
     def _deal(self, cuts: list[Cut], random: np.random.Generator | None = None) -> list[np.ndarray]:
-        return deal_texts([cut.text for cut in cuts], self._reading.windows, self._reading.batch_tokens, random)
+        return self._reading.windows.deal([cut.text for cut in cuts], self._reading.batch_tokens, random)
 
     def _inputs(self, cuts: list[Cut]) -> dict[str, Any]:
         sizes = [len(cut.pieces) for cut in cuts]

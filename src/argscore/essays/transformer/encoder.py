@@ -103,14 +103,18 @@ def fine_tuning(settings: EncoderConfig, seed: int) -> Schedule:
     )
 
 
-def save_network(network: Any, tokenizer: Any, folder: Path) -> None:
-    tokenizer.save_pretrained(folder)
-    network.reader.encoder.config.save_pretrained(folder)
+def save_weights(network: nn.Module, folder: Path) -> None:
     weights = network.state_dict().items()
     halved = {name: (w.half() if w.is_floating_point() else w.clone()).cpu().contiguous() for name, w in weights}
     save_file(halved, folder / WEIGHTS)
 
 
-def stored_reader(folder: Path) -> Reader:
-    """Return an untrained reader of the stored shape."""
-    return Reader(AutoModel.from_config(AutoConfig.from_pretrained(folder)).float())
+def save_network(network: Any, tokenizer: Any, folder: Path) -> None:
+    tokenizer.save_pretrained(folder)
+    network.reader.encoder.config.save_pretrained(folder)
+    save_weights(network, folder)
+
+
+def stored_encoder(folder: Path) -> Any:
+    """Return an untrained encoder of the stored shape."""
+    return AutoModel.from_config(AutoConfig.from_pretrained(folder)).float()

@@ -15,7 +15,7 @@ from argscore.core.console import is_first_process
 from argscore.core.errors import InputError
 from argscore.essays.config import TransformerConfig
 from argscore.essays.transformer.encoder import pretrained
-from argscore.essays.transformer.windows import Marked, Windows, deal_texts
+from argscore.essays.transformer.windows import Marked, Windows
 from argscore.learning.loop import Batch, Examples, Schedule, fit_network
 from argscore.learning.processes import agreed
 
@@ -75,6 +75,6 @@ def _train(settings: TransformerConfig, tokenizer: Any, essays: list[Marked], se
         accumulation=settings.accumulation,
         reduced_on_cpu=True,
     )
-    plan = partial(deal_texts, essays, windows, settings.batch_tokens)
+    plan = partial(windows.deal, essays, settings.batch_tokens)
     fit_network(network, Examples(plan, collate), schedule, checkpoint=checkpoint)
     return network.model

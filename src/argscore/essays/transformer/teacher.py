@@ -55,5 +55,8 @@ class Teacher:
         for member in self._run.members.values():
             task = EssayTask(validated(EssayConfig, member.settings, member.path / CONFIG))
             models = FoldModels(task, member, [fold % member.fold_count])
+            if "transformer" in task.config.models and not task.config.transformer.fine_tune:
+                # Or it would read every essay again for each fold.
+                models.shared.frozen_encoder(task.config.transformer).use_disk()
             predictions += models.predict(task.features(layout, models.shared)).values()
         return np.mean(predictions, axis=0)

@@ -48,8 +48,11 @@ def marked(text: str, tokens: Sequence[int], offsets: Sequence[tuple[int, int]],
     return Marked(np.array(tokens, int), np.full(len(span), OUTSIDE), np.array(shapes, int), span)
 
 
-def mark_essays(tokenizer: Any, layout: Layout) -> list[Marked]:
-    """Open each element with a marker, the first token of its type's name. Spans count in reading order."""
+def mark_essays(tokenizer: Any, layout: Layout, *, markers: bool = True) -> list[Marked]:
+    """Give each token its element's type. A marker, the first token of the type's name, may open each element.
+
+    Spans count in reading order.
+    """
     names = np.array([tokenizer.encode(f" {name}", add_special_tokens=False)[0] for name in TYPES])
     essays = []
     for essay, rows in enumerate(layout.rows):
@@ -57,8 +60,8 @@ def mark_essays(tokenizer: Any, layout: Layout) -> list[Marked]:
         kinds, numbers = layout.kind[rows], np.arange(len(rows))
         openings = np.searchsorted(np.maximum.accumulate(text.spans), numbers)
         inside = text._replace(roles=np.where(text.spans >= 0, INSIDE + kinds[text.spans], OUTSIDE))
-        markers = names[kinds], MARKER + kinds, 0, numbers
-        essays.append(Marked(*(np.insert(old, openings, new) for old, new in zip(inside, markers, strict=True))))
+        columns = zip(inside, (names[kinds], MARKER + kinds, 0, numbers), strict=True)
+        essays.append(Marked(*(np.insert(old, openings, new) for old, new in columns)) if markers else inside)
     return essays
 
 
@@ -93,6 +96,12 @@ class Windows:
     def count(self, lengths: np.ndarray) -> np.ndarray:
         return np.maximum(-(-lengths // self._room), 1)
 
+    def deal(self, texts: Sequence[Marked], tokens: int, random: np.random.Generator | None = None) -> list[np.ndarray]:
+        """Deal texts whose windows are about as long into batches of up to `tokens` tokens."""
+        lengths = np.array([len(text.tokens) for text in texts])
+        counts = self.count(lengths)
+        return batches_by_length(-(-lengths // counts), random, tokens=tokens, rows=counts)
+
     def collate(self, texts: Sequence[Marked], span_counts: Sequence[int]) -> dict[str, torch.Tensor]:
         """Return the texts' windows, padded alike, with spans numbered on from one text to the next."""
         pieces = []
@@ -114,12 +123,3 @@ class Windows:
             "spans": tensor[..., 3],
             "mask": tensor[..., 4],
         }
-
-
-def deal_texts(
-    texts: Sequence[Marked], windows: Windows, tokens: int, random: np.random.Generator | None = None
-) -> list[np.ndarray]:
-    """Deal texts whose windows are about as long into batches of up to `tokens` tokens."""
-    lengths = np.array([len(text.tokens) for text in texts])
-    counts = windows.count(lengths)
-    return batches_by_length(-(-lengths // counts), random, tokens=tokens, rows=counts)
