@@ -3,6 +3,8 @@ task: essays
 models: [lightgbm, transformer]
 blend:
   stack: true
+graph:
+  evidence: both
 transformer:
   encoder: FacebookAI/roberta-base
   layers: 8
