@@ -1,5 +1,6 @@
 """A study is many small fits. They run on every core, and each result is kept so that a killed study resumes."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,8 +52,11 @@ class Bench:
         log.info("%s: %d of %d fits to do.", description, len(pending), len(set(files)))
         # Large arrays reach the workers as memory maps, and each worker gets its share of the threads.
         pool = Parallel(1 if is_large else self.workers, return_as="generator_unordered", mmap_mode="c", batch_size=1)
-        for _ in track(pool(delayed(_run)(job, file) for file, job in pending.items()), description, len(pending)):
-            pass
+        with warnings.catch_warnings():
+            # joblib replaces a worker that has grown, as one does on importing torch, and loses no job by it.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+            for _ in track(pool(delayed(_run)(job, file) for file, job in pending.items()), description, len(pending)):
+                pass
         return [load_file(file) for file in files]
 
 
