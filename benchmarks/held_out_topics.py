@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import KMeans
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GroupKFold
@@ -17,7 +17,9 @@ from sklearn.preprocessing import normalize
 import argscore
 from argscore.api.runs import configured_task
 
-TOPICS = 15
+CLUSTERS = 15
+# Clusters whose words are closer than this are one prompt, which k-means split for its size.
+SAME_PROMPT = 0.3
 FOLDS = 5
 
 if __name__ == "__main__":
@@ -25,12 +27,15 @@ if __name__ == "__main__":
     data = configured_task("fast").read_training(source)
     words = TfidfVectorizer(stop_words="english", min_df=5, sublinear_tf=True)
     bags = words.fit_transform(data.content.essay_texts)
-    vectors = normalize(TruncatedSVD(2 * TOPICS, random_state=0).fit_transform(bags))
-    topics = KMeans(TOPICS, n_init=20, random_state=0).fit_predict(vectors)
+    vectors = normalize(TruncatedSVD(2 * CLUSTERS, random_state=0).fit_transform(bags))
+    clusters = KMeans(CLUSTERS, n_init=20, random_state=0).fit_predict(vectors)
+    centres = [bags[clusters == cluster].mean(axis=0).A1 for cluster in range(CLUSTERS)]
+    merging = AgglomerativeClustering(None, metric="cosine", linkage="single", distance_threshold=SAME_PROMPT)
+    topics = merging.fit_predict(centres)[clusters]
     folds = np.empty(len(topics), int)
     for fold, (_, essays) in enumerate(GroupKFold(FOLDS).split(topics, groups=topics)):
         folds[essays] = fold
-    for topic in range(TOPICS):
+    for topic in np.unique(topics):
         typical = words.get_feature_names_out()[np.argsort(-bags[topics == topic].mean(axis=0).A1)[:4]]
         print(f"fold {folds[topics == topic][0]}: {(topics == topic).sum():4} essays on {', '.join(typical)}")
     output.mkdir(parents=True, exist_ok=True)
