@@ -151,8 +151,9 @@ def test_repeats_add_folds_and_compare_refuses_what_does_not_pair(
 
 
 def test_blending_finished_runs_equals_training_their_models_together(tmp_path, fast_run, default_run):
-    argscore.train("default", SAMPLE, tmp_path / "paper", overrides=QUICK | {"models": ["adaboost", "bilstm"]})
-    assert "paper.bilstm" in cli("blend", tmp_path / "paper", fast_run, "--output", tmp_path / "both").stdout
+    for name, models in (("paper", ["adaboost", "bilstm"]), ("trees", ["lightgbm"])):
+        argscore.train("default", SAMPLE, tmp_path / name, overrides=QUICK | {"models": models})
+    assert "paper.bilstm" in cli("blend", tmp_path / "paper", tmp_path / "trees", "--output", tmp_path / "both").stdout
     shutil.rmtree(tmp_path / "paper")
     assert_same(argscore.load(tmp_path / "both").predict(SAMPLE), argscore.load(default_run).predict(SAMPLE), 1e-6)
     assert "--overwrite" in refusal("blend", fast_run, default_run, "--output", tmp_path / "both")

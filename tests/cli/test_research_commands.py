@@ -19,7 +19,8 @@ def test_reproduce_essays_writes_every_table_resumes_and_matches_train(tmp_path,
         assert all((tmp_path / f"{name}.{suffix}").stat().st_size for suffix in ("md", "csv", "png"))
     table = pd.read_csv(tmp_path / "graph-features.csv", index_col="system")
     assert (table["p_holm"] >= table["p"]).all()
-    run = argscore.train("fast", SAMPLE, tmp_path / "run", overrides=settings | study.GRAPH_VARIANTS[last])
+    row = settings | study.GRAPH_VARIANTS[last] | {"models": ["lightgbm"]}
+    run = argscore.train("default", SAMPLE, tmp_path / "run", overrides=row)
     assert table.loc[last, "with"] == pytest.approx(np.mean(run.metrics["models"]["lightgbm"]["fold_log_loss"]))
 
     before = (tmp_path / "graph-features.csv").read_bytes()

@@ -15,6 +15,7 @@ from argscore.essays.layout import Layout
 from argscore.essays.reading import MAX_ELEMENTS, Essays
 from argscore.essays.schema import LABELS, TYPES, Kind
 from argscore.essays.segmentation.pieces import Element
+from argscore.essays.segmentation.scoring import true_elements
 from argscore.essays.task import SEGMENTER
 from argscore.essays.words import unit_rows
 from argscore.learning.run import Predictor
@@ -99,12 +100,12 @@ class Grader:
         probabilities = self._run.probabilities(layout)
         member = next(iter(self._run.members.values()))
         vectors = unit_rows(member.task.features(layout, member.shared).word_vectors)
-        for id_, text, rows in zip(layout.essay_ids, layout.essay_texts, layout.rows, strict=True):
+        for essay, rows in enumerate(layout.rows):
             cosines = (vectors[rows] @ vectors[rows].T).clip(min=LEAST_SIMILARITY)
             yield RatedEssay(
-                id_,
-                text,
-                [Element(*layout.spans[row].tolist(), int(layout.kind[row])) for row in rows],
+                layout.essay_ids[essay],
+                layout.essay_texts[essay],
+                true_elements(layout, essay),
                 [layout.element_texts[row] for row in rows],
                 probabilities[rows],
                 # Either reading of Evidence counts, so that a Claim is not called unsupported lightly.

@@ -15,7 +15,8 @@ COUNTS = "held_out.json"
 
 def true_elements(layout: Layout, essay: int) -> list[Element]:
     """An element that is absent from its essay's text has the span (-1, -1), which nothing matches."""
-    return [Element(*layout.spans[row].tolist(), int(layout.kind[row])) for row in layout.rows[essay]]
+    rows = layout.rows[essay]
+    return list(map(Element._make, np.column_stack([layout.spans[rows], layout.kind[rows]]).tolist()))
 
 
 def matches(text: str, found: list[Element], true: list[Element]) -> list[tuple[int, int]]:

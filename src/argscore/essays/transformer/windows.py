@@ -60,7 +60,7 @@ def mark_essays(tokenizer: Any, layout: Layout, *, markers: bool = True) -> list
         kinds, numbers = layout.kind[rows], np.arange(len(rows))
         openings = np.searchsorted(np.maximum.accumulate(text.spans), numbers)
         inside = text._replace(roles=np.where(text.spans >= 0, INSIDE + kinds[text.spans], OUTSIDE))
-        columns = zip(inside, (names[kinds], MARKER + kinds, 0, numbers), strict=True)
+        columns = zip(inside, Marked(names[kinds], MARKER + kinds, np.zeros_like(kinds), numbers), strict=True)
         essays.append(Marked(*(np.insert(old, openings, new) for old, new in columns)) if markers else inside)
     return essays
 
