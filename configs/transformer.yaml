@@ -9,7 +9,7 @@ transformer:
   encoder: FacebookAI/roberta-base
   layers: 8
   fine_tune: false
-  epochs: 3
+  epochs: 2
   batch_tokens: 4096
   accumulation: 1
 # The same encoder, so that reading serves both.
@@ -18,6 +18,8 @@ segmenter:
   encoder: FacebookAI/roberta-base
   layers: 8
   fine_tune: false
-  epochs: 3
+  dropout: 0.3
+  epochs: 6
+  head_learning_rate: 2.0e-3
   batch_tokens: 4096
   accumulation: 1

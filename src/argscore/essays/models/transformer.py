@@ -68,13 +68,13 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         texts, windows = [essay.text for essay in essays], self._windows(features)
         torch.manual_seed(lesson.seed)
         if isinstance(windows, FrozenEncoder):
-            reader: StateReader | Reader = StateReader.untrained(windows, texts)
+            reader: StateReader | Reader = StateReader.untrained(windows, texts, settings.dropout)
         else:
             # Only the first fold pretrains, and that must not change what it draws afterwards.
             with torch.random.fork_rng(devices=[]):
                 reader = Reader(self._starting_encoder(features, lesson))
             reader.freeze(settings.frozen_layers)
-        self._network = SpanClassifier(reader, len(self._scales), settings.mixer, len(LABELS))
+        self._network = self._network_over(reader)
 
         def collate(batch: np.ndarray) -> Batch:
             wanted = np.concatenate([targets[number] for number in batch], dtype=np.float32)
@@ -107,7 +107,7 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         settings, self._scales = self.config.transformer, read_json(folder / "scales.json")
         self._tokenizer = open_tokenizer(str(folder)) if settings.fine_tune else None
         reader = Reader(stored_encoder(folder)) if settings.fine_tune else StateReader.stored(folder)
-        self._network = SpanClassifier(reader, len(self._scales), settings.mixer, len(LABELS))
+        self._network = self._network_over(reader)
         self._network.load_state_dict(load_file(folder / WEIGHTS))
 
     def essays(self, features: EssayFeatures, wanted: np.ndarray) -> list[Essay]:
@@ -115,6 +115,11 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
         extras = np.column_stack([(columns[name] - mean) / spread for name, (mean, spread) in self._scales.items()])
         extras, texts = extras.clip(-5, 5).astype(np.float32), self._texts(features)
         return [Essay(texts[e], extras[features.layout.rows[e]], features.graphs.weights[e]) for e in wanted]
+
+    def _network_over(self, reader: StateReader | Reader) -> SpanClassifier:
+        settings = self.config.transformer
+        # Without a marker, an element's first state is just a word's, and only helps to learn essays by heart.
+        return SpanClassifier(reader, len(self._scales), settings.mixer, len(LABELS), openings=settings.fine_tune)
 
     def _windows(self, features: EssayFeatures) -> Windows | FrozenEncoder:
         settings = self.config.transformer

@@ -122,7 +122,9 @@ class FrozenReading:
     def reader(self, texts: list[Marked]) -> nn.Module:
         from argscore.essays.transformer.frozen import StateReader
 
-        return StateReader.stored(self._folder) if self._folder else StateReader.untrained(self.windows, texts)
+        if self._folder:
+            return StateReader.stored(self._folder)
+        return StateReader.untrained(self.windows, texts, self._settings.dropout)
 
     def mark(self, text: str, pieces: np.ndarray) -> Marked:
         # The rater's tokens, so that the encoder reads an essay once for both.

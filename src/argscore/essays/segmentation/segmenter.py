@@ -112,7 +112,8 @@ class Segmenter:
         return [parts[place] for place in np.argsort(order)]
 
     def _untrained_network(self, cuts: list[Cut]) -> SpanClassifier:
-        return SpanClassifier(self._reading.reader([cut.text for cut in cuts]), PLACE_FEATURES, "recurrent", TAGS)
+        reader = self._reading.reader([cut.text for cut in cuts])
+        return SpanClassifier(reader, PLACE_FEATURES, "recurrent", TAGS, openings=True)
 
     def _cuts_of(self, features: EssayFeatures, rows: np.ndarray) -> dict[int, Cut]:
         layout = features.layout

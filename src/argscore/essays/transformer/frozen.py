@@ -115,20 +115,21 @@ class StateReader(nn.Module):
 
     size = SIZE
 
-    def __init__(self, mean: torch.Tensor, spread: torch.Tensor) -> None:
+    def __init__(self, mean: torch.Tensor, spread: torch.Tensor, dropout: float = 0.0) -> None:
         super().__init__()
         # A few dimensions of a pretrained encoder are far larger than the rest.
         self.mean, self.spread = nn.Buffer(mean), nn.Buffer(spread)
+        self.dropout = nn.Dropout(dropout)
         self.linear = nn.Linear(len(mean), self.size)
         self.marks = nn.Embedding.from_pretrained(torch.zeros(ROLES + SHAPES, self.size), freeze=False)
 
     @classmethod
-    def untrained(cls, encoder: FrozenEncoder, texts: Sequence[Marked]) -> Self:
+    def untrained(cls, encoder: FrozenEncoder, texts: Sequence[Marked], dropout: float) -> Self:
         encoder.use_disk()
         encoder.read(texts)
         states = encoder.states(texts[:: -(-len(texts) // SCALING_ESSAYS)]).float()
         # Rounded as they will be stored.
-        return cls(states.mean(dim=0).half().float(), states.std(dim=0).clamp(min=0.01).half().float())
+        return cls(states.mean(dim=0).half().float(), states.std(dim=0).clamp(min=0.01).half().float(), dropout)
 
     @classmethod
     def stored(cls, folder: Path) -> Self:
@@ -137,4 +138,6 @@ class StateReader(nn.Module):
         return cls(weights["reader.mean"].float(), weights["reader.spread"].float())
 
     def forward(self, states: torch.Tensor, marks: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        return nn.functional.gelu(self.linear((states - self.mean) / self.spread) + self.marks(marks).sum(dim=2))
+        # A dimension is dropped for all tokens at once, or pooling would average the noise away.
+        scaled = (states - self.mean) * self.dropout(1 / self.spread)
+        return nn.functional.gelu(self.linear(scaled) + self.marks(marks).sum(dim=2))

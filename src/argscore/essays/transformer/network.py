@@ -47,13 +47,13 @@ class MessagePassing(nn.Module):
 class SpanClassifier(nn.Module):
     """Gives logits for each span of a text, from its tokens, its `extras` and the text's other spans.
 
-    `reader` gives each token a state of `reader.size` numbers.
+    `reader` gives each token a state of `reader.size` numbers. With `openings`, a span's first state joins its mean.
     """
 
-    def __init__(self, reader: Any, extras: int, mixer: Mixer, classes: int) -> None:
+    def __init__(self, reader: Any, extras: int, mixer: Mixer, classes: int, *, openings: bool) -> None:
         super().__init__()
-        self.reader = reader
-        self.join = nn.Sequential(nn.Linear(2 * reader.size + extras, SIZE), nn.LayerNorm(SIZE), nn.GELU())
+        self.reader, self._pooled = reader, reader.size * (1 + openings)
+        self.join = nn.Sequential(nn.Linear(self._pooled + extras, SIZE), nn.LayerNorm(SIZE), nn.GELU())
         self.mixer = Recurrent() if mixer == "recurrent" else MessagePassing()
         self.output = nn.Sequential(nn.Dropout(0.1), nn.Linear(3 * SIZE, classes))
 
@@ -63,7 +63,8 @@ class SpanClassifier(nn.Module):
         states = self.reader(windows["tokens"], windows["marks"], windows["mask"])
         # The head is too small to gain from reduced precision.
         with torch.autocast(states.device.type, enabled=False):
-            own = self.join(torch.cat([pool_spans(states, windows["spans"], len(extras)), extras], dim=1))
+            pooled = pool_spans(states, windows["spans"], len(extras))[:, : self._pooled]
+            own = self.join(torch.cat([pooled, extras], dim=1))
             whole = torch.cat([text.mean(dim=0).expand_as(text) for text in own.split(sizes)])
             return self.output(torch.cat([own, self.mixer(own, sizes, **graph), whole], dim=1))
 
