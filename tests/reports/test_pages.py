@@ -179,3 +179,15 @@ def test_the_debate_page_has_the_odds_the_record_and_unanswered_attacks(tmp_path
     _, by_favour, by_against = html.partition("<h2>The arguments")[0].split("left unanswered")
     assert "None." in by_favour
     assert "three" in by_against
+
+
+def test_a_long_argument_shows_the_unit_that_was_attacked_and_folds_the_rest(tmp_path, debate_run):
+    header = "ID,TYPE,TEAM STANCE,RELATED ID,ARGUMENTAL RELATION TYPE,ADU_CAT\n1,ARG1,FAVOUR,,,opening\n"
+    reasons = "".join(f"{unit},ARG1,FAVOUR,1,RA,reason {unit}.\n" for unit in range(2, 13))
+    (tmp_path / "long.csv").write_text(header + reasons + "13,ARG1,AGAINST,7,CA,objection\n")
+    cli("judge", tmp_path / "long.csv", "--model", debate_run, "--output", tmp_path)
+    unanswered, _, arguments = (tmp_path / "long.html").read_text().partition("<h2>The arguments")
+    shown, _, folded = arguments.partition("<details>")
+    assert "“reason 7.”" in unanswered
+    assert "opening … <strong>reason 7.</strong></p>" in shown
+    assert all(f"reason {unit}." in folded for unit in range(2, 13))

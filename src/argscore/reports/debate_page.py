@@ -12,6 +12,8 @@ from argscore.reports.maps import facing_map
 from argscore.reports.pages import write_page
 
 SYMBOLS = {"stands": "✓", "falls": "✗", "undecided": "?"}
+# A real argument can join over a hundred units. Past this many, its card shows the first and those in conflict.
+UNFOLDED_UNITS = 8
 
 
 class Shown(NamedTuple):
@@ -19,7 +21,7 @@ class Shown(NamedTuple):
     name: str
     stance: str
     status: str
-    texts: list[str]
+    texts: dict[int, str]
     attacks: list[int]
     attackers: list[int]
 
@@ -42,12 +44,22 @@ def shown_arguments(debate: Debate, language: str) -> list[Shown]:
             f"{framework.nodes[argument]['stance'][0]}{argument}",
             framework.nodes[argument]["stance"],
             status[argument],
-            [texts[unit] for unit in framework.nodes[argument]["units"]],
+            {unit: texts[unit] for unit in framework.nodes[argument]["units"]},
             sorted(number[target] for target in framework.successors(argument)),
             sorted(number[source] for source in framework.predecessors(argument)),
         )
         for argument in order
     ]
+
+
+def unit_conflicts(debate: Debate, arguments: list[Shown]) -> dict[tuple[int, int], tuple[Shown, Shown]]:
+    """Map each pair of units that makes an attack to the attacking and the attacked argument."""
+    owner = {unit: argument for argument in arguments for unit in argument.texts}
+    return {
+        (source, target): (owner[source], owner[target])
+        for source, target, kind in debate.relations
+        if kind == "conflict" and {source, target} <= owner.keys() and owner[target].number in owner[source].attacks
+    }
 
 
 def write_debate_page(
@@ -61,10 +73,11 @@ def write_debate_page(
     arguments = shown_arguments(debate, language)
     attacks = [(argument.number, target) for argument in arguments for target in argument.attacks]
     in_conflict = [argument for argument in arguments if argument.attacks or argument.attackers]
-    unanswered = {
-        stance: [(s, t) for s, t in attacks if arguments[t].stance == stance and not arguments[s].attackers]
-        for stance in STANCES
-    }
+    conflicts = unit_conflicts(debate, arguments)
+    unanswered: dict[str, list[tuple[Shown, Shown, tuple[int, int]]]] = {stance: [] for stance in STANCES}
+    for units, (source, target) in conflicts.items():
+        if not source.attackers:
+            unanswered[target.stance].append((source, target, units))
     is_better = metrics and metrics["log_loss"] < metrics["baseline"]["log_loss"]
     write_page(
         file,
@@ -78,5 +91,7 @@ def write_debate_page(
         beats_base_rate=bool(metrics and is_better and metrics["test"]["pvalue"] < LEVEL),
         arguments=arguments,
         unanswered=unanswered,
+        units_in_conflict={unit for units in conflicts for unit in units},
+        unfolded_units=UNFOLDED_UNITS,
         map=facing_map([argument.stance == STANCES[0] for argument in in_conflict], attacks),
     )
