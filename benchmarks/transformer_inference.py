@@ -51,6 +51,17 @@ def shipped(model: Transformer, features: EssayFeatures) -> np.ndarray:
     return model.predict_proba(features, np.arange(len(features)))
 
 
+class Exportable(torch.nn.Module):
+    """The exporter passes every argument by position, which `transformers` models do not accept."""
+
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        return self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+
+
 class Onnx(torch.nn.Module):
     """The encoder in ONNX Runtime, behind the same call."""
 
@@ -61,7 +72,8 @@ class Onnx(torch.nn.Module):
         self.config, tokens = encoder.config, torch.full((2, 16), 5)
         inputs = {"input_ids": tokens, "attention_mask": torch.arange(16).expand(2, -1).lt(12).long()}
         axes = {name: {0: "windows", 1: "tokens"} for name in inputs}
-        torch.onnx.export(encoder, (), file, kwargs=inputs, input_names=list(inputs), dynamic_axes=axes, dynamo=False)
+        model = Exportable(encoder).eval()
+        torch.onnx.export(model, (), file, kwargs=inputs, input_names=list(inputs), dynamic_axes=axes, dynamo=False)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         self._session = onnxruntime.InferenceSession(file, options)
