@@ -54,7 +54,9 @@ def test_worked_examples(edges, expected):
     assert sp_ranking(weighted(edges)) == pytest.approx({"evidence": 1, "rebuttal": 1, **expected}, abs=1e-9)
 
 
-def test_agrees_with_listing_paths():
+@pytest.mark.parametrize("small_graph_nodes", [0, ranking.SMALL_GRAPH_NODES])
+def test_agrees_with_listing_paths(monkeypatch, small_graph_nodes):
+    monkeypatch.setattr(ranking, "SMALL_GRAPH_NODES", small_graph_nodes)
     for seed in range(300):
         weights = random_weights(seed)
         graph = nx.from_numpy_array(weights, create_using=nx.DiGraph)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 MAX_COMPONENT_NODES = AllPaths.MAX_NODES
+# Up to this size, squaring the matrix finds the components sooner than building a graph object does.
+SMALL_GRAPH_NODES = 64
 
 # For each node, the weight of the edge from each of its predecessors.
 Incoming = list[dict[int, float]]
@@ -43,11 +45,7 @@ def sp_ranking(graph: nx.DiGraph) -> dict[Hashable, float]:
             f"sp-ranking needs a networkx.DiGraph, with one weight per edge; got a {type(graph).__name__}."
         )
     nodes, incoming = list(graph), _checked_incoming(graph)
-    links = nx.DiGraph()
-    links.add_nodes_from(range(len(nodes)))
-    links.add_edges_from((source, target) for target, edges in enumerate(incoming) for source in edges)
-    condensed = nx.condensation(links)
-    components = [sorted(condensed.nodes[label]["members"]) for label in nx.topological_sort(condensed)]
+    components = _components_in_order(incoming)
     for members in components:
         if len(members) > MAX_COMPONENT_NODES:
             raise InputError(
@@ -74,7 +72,7 @@ def rank_matrix(weights: np.ndarray) -> tuple[np.ndarray, bool]:
     values = weights[sources, targets].clip(-1, 1)
     for source, target, weight in zip(sources.tolist(), targets.tolist(), values.tolist(), strict=True):
         incoming[target][source] = weight
-    components = _components_in_order(weights)
+    components = _components_in_order(incoming)
     return np.array(_scores(incoming, components)), max(map(len, components)) <= MAX_COMPONENT_NODES
 
 
@@ -93,14 +91,23 @@ def _checked_incoming(graph: nx.DiGraph) -> Incoming:
     return incoming
 
 
-def _components_in_order(weights: np.ndarray) -> list[list[int]]:
-    """Return the strongly connected components, each after all that lead to it.
+def _components_in_order(incoming: Incoming) -> list[list[int]]:
+    """Return the strongly connected components, each after all that lead to it."""
+    if 0 < len(incoming) <= SMALL_GRAPH_NODES:
+        return _components_by_squaring(incoming)
+    import networkx as nx
 
-    For a graph of an essay's size, squaring the matrix costs less than building a graph object.
-    """
-    reaches = (weights != 0).astype(np.float32)
-    np.fill_diagonal(reaches, 1)
-    for _ in range((len(weights) - 1).bit_length()):
+    condensed = nx.condensation(nx.from_dict_of_lists(dict(enumerate(incoming)), nx.DiGraph))
+    # Its edges point from each node to its predecessors.
+    return [sorted(condensed.nodes[label]["members"]) for label in nx.topological_sort(condensed)][::-1]
+
+
+def _components_by_squaring(incoming: Incoming) -> list[list[int]]:
+    reaches = np.eye(len(incoming), dtype=np.float32)
+    for target, edges in enumerate(incoming):
+        for source in edges:
+            reaches[source, target] = 1
+    for _ in range((len(incoming) - 1).bit_length()):
         reaches = np.sign(reaches @ reaches)
     leaders = (reaches * reaches.T).argmax(axis=0).tolist()
     components: dict[int, list[int]] = {}
