@@ -12,7 +12,7 @@ from measuring import copy_essays, inference_cost
 
 ESSAYS = 300
 # Published figures, each on other rows or folds than ours.
-OTHERS = {"Kaggle's winners": 0.555, "3rd place, one DeBERTa-large": 0.570}
+OTHERS = {"Kaggle's winners, on the hidden essays": 0.555, "3rd place, one DeBERTa-large, on its own folds": 0.570}
 
 
 def plot(points: dict[str, tuple[float, float]], file: Path) -> None:
@@ -28,8 +28,9 @@ def plot(points: dict[str, tuple[float, float]], file: Path) -> None:
     for name, loss in OTHERS.items():
         axes.axhline(loss, color=GREY, linestyle=":")
         axes.annotate(name, (0.01, loss), (0, 3), ("axes fraction", "data"), "offset points", color=GREY)
+    axes.set(xlabel=f"Seconds to score {ESSAYS} essays", ylabel="Log loss", xscale="log")
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.12)
-    axes.set(xlabel=f"Seconds to score {ESSAYS} essays", ylabel="Log loss", xlim=0)
     axes.set_title("The paper's biLSTM (0.852) and AdaBoost (1.084) lie far above", fontsize=10, color=GREY)
     save_figure(figure, file)
 
