@@ -12,7 +12,7 @@ from measuring import copy_essays, inference_cost
 
 ESSAYS = 300
 # Published figures, each on other rows or folds than ours.
-OTHERS = {"Kaggle's winners, on the hidden essays": 0.555, "3rd place, one DeBERTa-large, on its own folds": 0.570}
+OTHERS = {"Kaggle's winners, on the hidden essays": 0.555, "3rd place's best single model, on its own folds": 0.570}
 
 
 def plot(points: dict[str, tuple[float, float]], file: Path) -> None:
