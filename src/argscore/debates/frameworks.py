@@ -15,16 +15,23 @@ if TYPE_CHECKING:
 FRAMING_PHASES = ("INTRO", "CONC")
 
 
+def conflicts_across_teams(debate: Debate) -> list[tuple[int, int]]:
+    """Return the attacking and the attacked unit of each conflict that counts."""
+    stance = {unit.id: unit.stance for unit in debate.units}
+    return [
+        (source, target)
+        for source, target, kind in debate.relations
+        if kind == "conflict" and stance[source] != stance[target]
+    ]
+
+
 def build_framework(debate: Debate) -> nx.DiGraph:
     units = {unit.id: unit for unit in debate.units}
 
     # 1. Conflicts count only across the teams, inferences and rephrases only within one.
-    conflicts, links = [], nx.empty_graph(units)
+    conflicts, links = conflicts_across_teams(debate), nx.empty_graph(units)
     for source, target, kind in debate.relations:
-        is_same_team = units[source].stance == units[target].stance
-        if kind == "conflict" and not is_same_team:
-            conflicts.append((source, target))
-        elif kind != "conflict" and is_same_team:
+        if kind != "conflict" and units[source].stance == units[target].stance:
             links.add_edge(source, target)
 
     # 2. Linked units are one argument. 3. Only then do introductions and conclusions leave it.

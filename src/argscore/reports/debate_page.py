@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
+from argscore.debates.frameworks import conflicts_across_teams
 from argscore.debates.reading import STANCES, Debate
 from argscore.graphs.semantics import grounded
 from argscore.learning.significance import LEVEL
@@ -57,8 +58,8 @@ def unit_conflicts(debate: Debate, arguments: list[Shown]) -> dict[tuple[int, in
     owner = {unit: argument for argument in arguments for unit in argument.texts}
     return {
         (source, target): (owner[source], owner[target])
-        for source, target, kind in debate.relations
-        if kind == "conflict" and {source, target} <= owner.keys() and owner[target].number in owner[source].attacks
+        for source, target in conflicts_across_teams(debate)
+        if source in owner and target in owner
     }
 
 
