@@ -13,7 +13,7 @@ from argscore.reports.maps import facing_map
 from argscore.reports.pages import write_page
 
 SYMBOLS = {"stands": "✓", "falls": "✗", "undecided": "?"}
-# A real argument can join over a hundred units. Past this many, its card shows the first and those in conflict.
+# A real argument can join nearly a hundred units. Past this many, its card shows the first and those in conflict.
 UNFOLDED_UNITS = 8
 
 
