@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from persuade import with_cached_states
 
 from argscore.api.runs import predictor
 from argscore.core.console import silenced
@@ -48,7 +49,7 @@ def held_out_essays(data: Path, path: str) -> Iterator[Truth]:
     training, tallies = run.task.read_training(data), run.folder.component_scores(SEGMENTER)
     batch = training.content
     for fold in run.folds:
-        grader = Grader(predictor(path, [fold]))
+        grader = Grader(with_cached_states(path, [fold]))
         grader.calibration = Calibration(Tally.of_folds(tallies[:fold] + tallies[fold + 1 :]))
         essays = np.unique(batch.essay[run.folder.folds.split(fold)[1]])
         rated = grader.rate_plain({batch.essay_ids[essay]: batch.essay_texts[essay] for essay in essays})

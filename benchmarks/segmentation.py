@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from persuade import with_cached_states
 
 from argscore.api.runs import predictor
 from argscore.essays.feedback.grading import Grader
@@ -26,7 +27,7 @@ if __name__ == "__main__":
         on_true_spans[rows] = (
             run.summary.second_level.predict(held_out) if run.summary else np.mean([*held_out.values()], axis=0)
         )
-        grader = Grader(predictor(sys.argv[2], [fold]))
+        grader = Grader(with_cached_states(sys.argv[2], [fold]))
         for rated in grader.rate_plain({id_: text.replace("\n", " ") for id_, text in texts.items()}):
             block_counts += count_matches(rated.text, rated.elements, true_elements(batch, essays[rated.id]))
         for rated in grader.rate_plain(texts):

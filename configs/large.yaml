@@ -1,10 +1,11 @@
-# For a GPU: masked-span pretraining, then fine-tuning of a long-context encoder, stacked with LightGBM.
-task: essays
-models: [lightgbm, transformer]
+# For a GPU: all of `best`, and beside it a long-context encoder that is pretrained on masked spans, then fine-tuned.
+base: best
+models: [lightgbm, pooled_network, transformer]
 blend:
   stack: true
-graph:
-  evidence: both
+adaptation:
+  frozen_layers: 0
+  without_prompts: []
 transformer:
   encoder: answerdotai/ModernBERT-base
   window: 2048

@@ -10,9 +10,22 @@ import pytest
 os.environ.update(OMP_NUM_THREADS="1", HF_HUB_OFFLINE="1", TOKENIZERS_PARALLELISM="false")
 
 import numpy as np
+import pandas as pd
 
 import argscore
-from tests.support import DEBATES, LABELS, OWN_MODEL, QUICK, QUICK_DEBATES, ROOT, SAMPLE, frozen, read_text_table, tiny
+from tests.support import (
+    DEBATES,
+    LABELS,
+    OWN_MODEL,
+    QUICK,
+    QUICK_DEBATES,
+    ROOT,
+    SAMPLE,
+    frozen,
+    pooled,
+    read_text_table,
+    tiny,
+)
 
 
 def pytest_collection_finish():
@@ -80,6 +93,28 @@ def transformer_run(tmp_path_factory, encoder):
 @pytest.fixture(scope="session")
 def frozen_run(tmp_path_factory, encoder):
     return _trained(tmp_path_factory, "transformer", SAMPLE, frozen(encoder))
+
+
+@pytest.fixture(scope="session")
+def further_table(tmp_path_factory):
+    """In PERSUADE's columns: essays put together from others' paragraphs, then the sample's. Longer ones score more."""
+    own = [file.read_text("utf-8") for file in sorted((SAMPLE / "train").iterdir())]
+    paragraphs, random = [line for text in own for line in text.split("\n") if line.strip()], np.random.default_rng(0)
+    made = [
+        "\n\n".join(" ".join(random.permutation(line.split())) for line in random.choice(paragraphs, size))
+        for size in [2, 3, 4, 6] * 5
+    ]
+    table = pd.DataFrame({"full_text": made + own}).rename_axis("essay_id_comp")
+    table["holistic_essay_score"] = (3.3 + 3 * np.log(table["full_text"].str.len() / 1500)).round().clip(1, 6)
+    table["prompt_name"] = np.resize(["Buses", "Parks"], len(table))
+    file = tmp_path_factory.mktemp("further") / "essays.csv"
+    table.to_csv(file)
+    return file
+
+
+@pytest.fixture(scope="session")
+def adapted_run(tmp_path_factory, encoder, further_table):
+    return _trained(tmp_path_factory, "pretrained", SAMPLE, pooled(encoder, further_table))
 
 
 @pytest.fixture(scope="session")

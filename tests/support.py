@@ -46,6 +46,18 @@ def frozen(encoder):
     return QUICK | tiny(encoder, fine_tune=False) | segmenter
 
 
+def pooled(encoder, further_essays=None):
+    network = {"pooled_network.epochs": 2, "pooled_network.hidden_size": 8, "pooled_network.seeds": 2}
+    segmenter = {"segmenter.kind": "pooled", "segmenter.pooled_epochs": 12, "segmenter.pooled_seeds": 2}
+    adaptation = {"adaptation.frozen_layers": 1, "adaptation.rank": 2, "adaptation.accumulation": 1}
+    reading = {
+        "pooled.encoders": f"{encoder}:2",
+        "pooled.window": 64,
+        "further_essays": further_essays and str(further_essays),
+    }
+    return QUICK | network | segmenter | adaptation | reading
+
+
 def sets(settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
 

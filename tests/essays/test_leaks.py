@@ -11,7 +11,7 @@ from argscore.api.runs import configured_task
 from argscore.essays.models.lightgbm import LightGbm
 from argscore.essays.models.teacher import SoftTargets, Teacher
 from argscore.evaluation.metrics import log_loss
-from tests.support import LABELS, QUICK, SAMPLE, frozen, read_text_table, snapshot, tiny
+from tests.support import LABELS, QUICK, SAMPLE, frozen, pooled, read_text_table, snapshot, tiny
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,7 @@ RECIPES = {
         "lightgbm.graph_features": ["propagated", "df-quad"],
         **tiny(encoder, pretraining_epochs=1),
     },
+    "pooled states": lambda encoder: pooled(encoder) | {"models": ["pooled_network"], "segmenter.kind": "none"},
     "a frozen encoder with a teacher": lambda encoder: {
         "models": ["transformer"],
         **tiny(encoder, fine_tune=False, teacher="teacher", teacher_folds=2, unrated=str(SAMPLE / "train.csv")),
@@ -68,10 +69,10 @@ def test_a_folds_models_do_not_depend_on_its_labels(tmp_path, monkeypatch, fast_
         assert learnt(before, 1, model) != learnt(after, 1, model)
 
 
-@pytest.mark.parametrize("kind", ["light", "encoder"])
+@pytest.mark.parametrize("kind", ["light", "encoder", "pooled"])
 def test_a_folds_segmenter_does_not_depend_on_its_types(tmp_path, fast_run, in_fold_zero, encoder, kind):
-    quick = {"segmenter.kind": kind, "segmenter.epochs": 1, "segmenter.light_epochs": 1}
-    settings = frozen(encoder) | quick | {"folds_file": str(fast_run / "folds.csv")}
+    quick = {"segmenter.kind": kind, "segmenter.epochs": 1, "segmenter.light_epochs": 1, "segmenter.pooled_epochs": 1}
+    settings = pooled(encoder) | frozen(encoder) | quick | {"folds_file": str(fast_run / "folds.csv")}
     changed = changed_sample(tmp_path / "data", in_fold_zero, "discourse_type", ["Lead", "Evidence"])
     for name, source in (("before", SAMPLE), ("after", changed)):
         for fold in (0, 1):
@@ -79,6 +80,25 @@ def test_a_folds_segmenter_does_not_depend_on_its_types(tmp_path, fast_run, in_f
     before, after = tmp_path / "before", tmp_path / "after"
     assert learnt(before, 0, "segmenter") == learnt(after, 0, "segmenter")
     assert learnt(before, 1, "segmenter") != learnt(after, 1, "segmenter")
+
+
+def test_a_held_out_essays_score_reaches_nothing_in_its_fold(
+    tmp_path, monkeypatch, encoder, further_table, adapted_run
+):
+    """The table has the training essays under other ids, so only their texts can give them away."""
+    folds, table = read_text_table(adapted_run / "folds.csv"), pd.read_csv(further_table)
+    held_out = [(SAMPLE / "train" / f"{id_}.txt").read_text("utf-8") for id_ in folds["essay_id"][folds["fold"] == "0"]]
+    table.loc[table["full_text"].isin(held_out), "holistic_essay_score"] = 1
+    table.to_csv(tmp_path / "changed.csv", index=False)
+    monkeypatch.setenv("ARGSCORE_CACHE", str(tmp_path / "cache"))
+    settings = pooled(encoder, tmp_path / "changed.csv") | {"folds_file": str(adapted_run / "folds.csv")}
+    for fold in (0, 1):
+        changed = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=fold, overrides=settings).path
+    for part in ("adapted", "score_head"):
+        assert snapshot(changed / "shared" / part) == snapshot(adapted_run / "shared" / part)
+    for name in ("lightgbm", "pooled_network", "segmenter", "scorer"):
+        assert learnt(changed, 0, name) == learnt(adapted_run, 0, name)
+    assert learnt(changed, 1, "scorer") != learnt(adapted_run, 1, "scorer")
 
 
 def student(teacher_run, **settings):

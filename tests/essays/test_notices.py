@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from argscore.essays.feedback.notices import notices_about, repeated_words
+from argscore.core.text import repeated_words
+from argscore.essays.feedback.notices import notices_about
 from tests.essay_texts import ESSAY, PARAGRAPHS, PROMPT, RECIPE
 from tests.support import SAMPLE
 
@@ -64,4 +65,6 @@ def test_repeated_words_are_those_that_a_plain_search_finds():
     for _ in range(100):
         text = "".join(generator.choices("aab", k=40))
         starts = [start for start in range(33) if text.find(text[start : start + 8]) < start]
-        assert repeated_words(list(text)).tolist() == [any(0 <= i - start < 8 for start in starts) for i in range(40)]
+        assert repeated_words(list(text), 8).tolist() == [
+            any(0 <= i - start < 8 for start in starts) for i in range(40)
+        ]

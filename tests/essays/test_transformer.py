@@ -10,10 +10,10 @@ import argscore
 from argscore.encoders import pretraining
 from argscore.encoders.config import EncoderConfig
 from argscore.encoders.fine_tuned import FineTunedEncoder
+from argscore.encoders.pooling import pool_spans
 from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.table import Essays
 from argscore.essays.features.element_tokens import tokenize_essays
-from argscore.essays.models.span_classifier import pool_spans
 from argscore.essays.schema import TYPES
 from argscore.runs.folder import RunFolder
 from argscore.training import checkpoints, loop

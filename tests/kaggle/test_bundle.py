@@ -23,6 +23,7 @@ ABSENT_ON_KAGGLE = (
     "python_sat",
     "pysolvers",
     "gensim",
+    "peft",
 )
 NO_NETWORK = """
 import socket
@@ -65,6 +66,7 @@ def run_kernel(python, script, mount, working):
         ("fast_run", "nested"),
         ("transformer_run", "nested"),
         ("frozen_run", "flat"),
+        ("adapted_run", "flat"),
         ("debate_run", "flat"),
     ],
 )

@@ -107,7 +107,10 @@ def test_a_class_gets_a_row_for_each_essay_with_its_notices(tmp_path, default_ru
         result = cli("grade", tmp_path, "--model", default_run, "--output", output, "--prompt", tmp_path / "prompt.txt")
     assert "Graded 5 essays; 0 not graded. Of the 5, 1 got only a notice." in result.stderr
     essays, elements = (read_text_table(output / name).set_index("essay_id") for name in ("essays.csv", "elements.csv"))
-    assert (list(essays.index), list(essays)) == (list(texts), ["words", "score", "missing", "notices"])
+    assert (list(essays.index), list(essays)) == (
+        list(texts),
+        ["words", "score", "missing", "notices", "score_low", "score_high"],
+    )
     assert set(essays["score"]) == {""}
     assert [notice.partition(":")[0] for notice in essays["notices"]] == ["", "", "", "Not assessed", "Copying"]
     assert essays.loc["Ben", "words"] == str(len(essay_texts.ESSAY.split()))

@@ -21,6 +21,7 @@ from tests.support import (
     assert_same,
     assert_valid,
     cli,
+    pooled,
     python,
     read_submission,
     read_text_table,
@@ -185,6 +186,14 @@ def test_two_accelerate_processes_train_and_score_every_row_once(tmp_path):
     assert_same(
         read_submission(tmp_path / "two.csv"), argscore.load(tmp_path / "run").predict(SAMPLE / "train.csv"), 1e-6
     )
+
+
+def test_two_accelerate_processes_adapt_an_encoder_together(tmp_path, encoder, further_table):
+    launch = "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", "--main_process_port=29618"
+    settings = pooled(encoder, further_table) | {"folds": 2, "segmenter.pooled_epochs": 1}
+    arguments = "--config", "pretrained", "--input", SAMPLE, "--output", tmp_path / "run", *sets(settings)
+    trained = python(*launch, ROOT / "train.py", *arguments, CUDA_VISIBLE_DEVICES="", ARGSCORE_CACHE=str(tmp_path))
+    assert trained.stdout.count("Overall score's out-of-fold error") == trained.stderr.count("Adapting") == 1
 
 
 @pytest.mark.parametrize(("task", "source"), [("essays", SAMPLE), ("debates", SAMPLE / "debates")])

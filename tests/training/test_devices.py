@@ -20,6 +20,7 @@ from tests.support import (
     SAMPLE,
     assert_same,
     cli,
+    pooled,
     read_submission,
     read_text_table,
     refusal,
@@ -46,12 +47,14 @@ NETWORKS = {
         "transformer.gradient_checkpointing": True,
     },
     "essays-segmenter-light": {"models": "adaboost", "segmenter.kind": "light"},
+    "essays-segmenter-pooled": {"models": "adaboost", "segmenter.kind": "pooled", "segmenter.pooled_epochs": 1},
+    "essays-pooled-adapted": {"models": "pooled_network"},
     "essays-segmenter-transformer": {"models": "adaboost", "segmenter.kind": "encoder"},
 }
 
 
 def has_encoder(network):
-    return "transformer" in network
+    return "transformer" in network or "pooled" in network
 
 
 def on_gpu(device, *values):
@@ -102,11 +105,16 @@ def products(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(("device", "precision", "network"), CASES)
 def test_a_network_trains_and_scores_there_as_on_the_cpu(
-    tmp_path, encoder, few_essays, few_debates, products, device, precision, network
+    tmp_path, encoder, few_essays, few_debates, further_table, products, device, precision, network
 ):
     if network.startswith("essays"):
         preset, source = "default", few_essays
-        quick = QUICK | tiny(encoder) | tiny(encoder, "segmenter", light_epochs=1)
+        quick = (
+            pooled(encoder, further_table if "adapted" in network else None)
+            | QUICK
+            | tiny(encoder)
+            | tiny(encoder, "segmenter", light_epochs=1)
+        )
     else:
         preset, source = "debates", few_debates
         transcript = {"transformer.encoder": str(encoder), "transformer.max_tokens": 64, "transformer.epochs": 1}

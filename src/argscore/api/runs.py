@@ -18,6 +18,7 @@ from argscore.evaluation.scoring import aligned, read_probabilities
 from argscore.runs.folder import RunFolder
 from argscore.runs.names import CONFIG, FULL, HEADER, Fold
 from argscore.runs.predictor import Predictor
+from argscore.runs.published import PRETRAINED, shipped_run
 from argscore.runs.submissions import refuse_submission_path, write_submission
 from argscore.runs.task import Task
 from argscore.training.hardware import AUTOMATIC, Hardware
@@ -63,7 +64,7 @@ def _fold(given: int | str) -> Fold | None:
 
 
 def load(run: PathLike, *, allow_code: bool = False, device: str = "auto", precision: str = "auto") -> Run:
-    """Open a run folder. Its models load when it first predicts."""
+    """Open a run folder, or "pretrained". Its models load when it first predicts."""
     return Run(predictor(run, allow_code=allow_code, hardware=chosen_hardware(device, precision)))
 
 
@@ -90,7 +91,8 @@ def predictor(
     run: PathLike, folds: list[int] | None = None, *, allow_code: bool = False, hardware: Hardware = AUTOMATIC
 ) -> Predictor:
     """Every command opens a run through this."""
-    folder = RunFolder(Path(run).expanduser())
+    path = Path(run).expanduser()
+    folder = RunFolder(shipped_run() if str(path).lower() == PRETRAINED and not path.is_dir() else path)
     if not allow_code:
         folder.refuse_code()
     return Predictor(folder, task_of, folds, hardware)

@@ -14,7 +14,7 @@ Source = Annotated[
         metavar="FILE|FOLDER|ZIP", help="Essays (.txt, .docx, .pdf), a form's spreadsheet, or a table of elements."
     ),
 ]
-Model = Annotated[Path, Option(metavar="RUN", help="A trained run folder.")]
+Model = Annotated[Path, Option(metavar="RUN", help="A trained run folder, or pretrained.")]
 Output = Annotated[Path, Option(metavar="DIR", help="Where the pages go.")]
 Prompt = Annotated[str | None, Option(metavar="TEXT|FILE", help="The assignment, to notice copying and straying.")]
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="The spreadsheet's column of essays.")]
@@ -24,8 +24,8 @@ IdColumn = Annotated[str | None, Option(metavar="NAME", help="The spreadsheet's 
 @command
 def grade(
     source: Source,
-    model: Model,
     output: Output,
+    model: Model = Path("pretrained"),
     prompt: Prompt = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,

@@ -52,7 +52,7 @@ def train(
 @command
 def infer(
     config: Annotated[str, Option(metavar="NAME|FILE", help="Use the run in outputs/<config>.")] = "default",
-    model: Annotated[Path | None, Option(metavar="RUN", help="Use this run folder.")] = None,
+    model: Annotated[Path | None, Option(metavar="RUN", help="Use this run folder, or pretrained.")] = None,
     input: Input = None,
     output: Annotated[Path, Option(help="The CSV file to write.")] = Path("submission.csv"),
     device: Device = None,

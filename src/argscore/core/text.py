@@ -6,6 +6,8 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
+import numpy as np
+
 _LINE_END = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 
 
@@ -24,6 +26,16 @@ def with_newlines(text: str) -> str:
 
 def word_runs(words: list[str], length: int) -> list[tuple[str, ...]]:
     return list(zip(*(words[offset:] for offset in range(length)), strict=False))
+
+
+def repeated_words(words: list[str], length: int) -> np.ndarray:
+    """Mark the words of each run of this length that has already occurred."""
+    marks, seen = np.zeros(len(words), bool), set()
+    for start, run in enumerate(word_runs(words, length)):
+        if run in seen:
+            marks[start : start + length] = True
+        seen.add(run)
+    return marks
 
 
 def original_offsets(text: str) -> Sequence[int]:

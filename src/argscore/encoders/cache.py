@@ -17,10 +17,9 @@ class DiskCache:
 
     def __init__(self, kind: str, model: Any, settings: object) -> None:
         """`settings` must print whatever else changes a result."""
-        name = hashlib.sha256(str(settings).encode())
-        for tensor in model.state_dict().values():
-            name.update(tensor.cpu().float().contiguous().numpy().data)
-        self._file = cache_folder() / f"{kind}-{name.hexdigest()[:20]}.sqlite"
+        from argscore.training.weights import weights_digest
+
+        self._file = cache_folder() / f"{kind}-{weights_digest(model, settings)}.sqlite"
         self._lock = threading.Lock()
         with self._using():
             self._store = sqlite3.connect(self._file, timeout=600, check_same_thread=False)

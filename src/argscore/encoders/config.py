@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from argscore.core.config import Settings
-from argscore.core.fields import Dropout
+from argscore.core.fields import Dropout, OneOrMore
 
 
 class EncoderConfig(Settings):
@@ -23,6 +23,30 @@ class EncoderConfig(Settings):
     gradient_checkpointing: bool = False
 
 
+def _split_depth(name: str) -> tuple[str, int | None]:
+    encoder, _, layers = name.rpartition(":")
+    return (encoder, int(layers)) if encoder and layers.isdecimal() else (name, None)
+
+
+class PooledConfig(Settings):
+    """Frozen encoders that are read side by side, each as `name` or `name:layers`."""
+
+    encoders: OneOrMore[str] = ("FacebookAI/roberta-base:8",)
+    window: int = Field(default=512, ge=16)
+
+    @model_validator(mode="after")
+    def _each_keeps_a_layer(self) -> Self:
+        if any(_split_depth(name)[1] == 0 for name in self.encoders):
+            raise ValueError("an encoder needs at least one layer")
+        return self
+
+    def each(self) -> list[EncoderConfig]:
+        return [
+            EncoderConfig(encoder=encoder, layers=layers, fine_tune=False, window=self.window)
+            for encoder, layers in map(_split_depth, self.encoders)
+        ]
+
+
 class PretrainingConfig(EncoderConfig):
     pretraining_epochs: NonNegativeInt = 0
     pretraining_learning_rate: PositiveFloat = 1e-4
@@ -32,3 +56,18 @@ class PretrainingConfig(EncoderConfig):
         if self.pretraining_epochs and not self.fine_tune:
             raise ValueError("pretraining changes the encoder, so it needs transformer.fine_tune true")
         return self
+
+
+class AdaptationConfig(Settings):
+    """How the first of the pooled encoders learns from further texts."""
+
+    rank: PositiveInt = 16
+    frozen_layers: NonNegativeInt = 0
+    epochs: PositiveInt = 1
+    learning_rate: PositiveFloat = 4e-4
+    head_learning_rate: PositiveFloat = 1e-3
+    batch_tokens: PositiveInt = 1024
+    accumulation: PositiveInt = 4
+
+    def applied_to(self, frozen: EncoderConfig) -> EncoderConfig:
+        return frozen.model_copy(update=self.model_dump(include=set(EncoderConfig.model_fields)))

@@ -6,12 +6,17 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
-from argscore.core.errors import InputError
 from argscore.encoders.base import RoleAndShapeEmbedding, TokenEncoder, TokenLayer
 from argscore.encoders.config import EncoderConfig
-from argscore.encoders.loading import architecture, empty_encoder, load_encoder, open_tokenizer, trying_encoder
+from argscore.encoders.loading import (
+    architecture,
+    empty_encoder,
+    layer_stack,
+    load_encoder,
+    open_tokenizer,
+    trying_encoder,
+)
 from argscore.encoders.tokenized import TokenizedText, tokenize_with
 from argscore.encoders.windows import TokenBatch, Windows
 
@@ -33,13 +38,8 @@ class FineTunedLayer(TokenLayer):
         self.encoder.get_input_embeddings().requires_grad_(False)
         if not layers:
             return
-        config = self.encoder.config
-        stacks = (part for part in self.encoder.modules() if isinstance(part, nn.ModuleList))
-        stack = next((part for part in stacks if len(part) == config.num_hidden_layers), None)
-        if stack is None:
-            raise InputError(f"The layers of {config.model_type} share their weights, so frozen_layers must be 0.")
         self.encoder.requires_grad_(False)
-        stack[layers:].requires_grad_(True)
+        layer_stack(self.encoder)[layers:].requires_grad_(True)
 
     def forward(self, batch: TokenBatch) -> torch.Tensor:
         embedded = self.encoder.get_input_embeddings()(batch.tokens) + self.marks.of(batch)

@@ -15,19 +15,21 @@ from argscore.encoders.base import RoleAndShapeEmbedding, TokenEncoder, TokenLay
 from argscore.encoders.cache import DiskCache
 from argscore.encoders.config import EncoderConfig
 from argscore.encoders.loading import empty_encoder, load_encoder, open_tokenizer, trying_encoder
+from argscore.encoders.pooling import pool_spans
 from argscore.encoders.tokenized import NO_SPAN, TokenizedText, tokenize_with, with_spans_numbered_on
 from argscore.encoders.windows import TokenBatch, Windows
 from argscore.training.batching import batches_by_length
-from argscore.training.devices import precision, run_network
+from argscore.training.devices import casting_weights_once, precision, run_network
 from argscore.training.processes import gathered, process_count, process_number
-from argscore.training.weights import read_weights, write_weights
+from argscore.training.weights import WEIGHTS, read_weights, write_weights
 
+HUB_WEIGHTS = "model.safetensors"
 READING_TOKENS = 1024
 # So many texts give the mean and spread of each dimension.
 SCALING_TEXTS = 200
 
 
-class _LastStates(nn.Module):
+class LastStates(nn.Module):
     def __init__(self, encoder: Any) -> None:
         super().__init__()
         # Many checkpoints have no pooler, and a random one would make equal encoders differ.
@@ -38,14 +40,18 @@ class _LastStates(nn.Module):
         return self.encoder(input_ids=batch.tokens, attention_mask=batch.mask).last_hidden_state
 
 
-def store_frozen(settings: EncoderConfig, folder: Path) -> None:
-    """Copy the encoder into the run, which then needs no download."""
-    network, tokenizer = _LastStates(load_encoder(settings)), open_tokenizer(settings.encoder)
+def checked_network(settings: EncoderConfig) -> LastStates:
+    network = LastStates(load_encoder(settings))
     with trying_encoder(settings), torch.no_grad():
-        network(Windows.of(tokenizer, settings.window).full_window())
+        network(Windows.of(open_tokenizer(settings.encoder), settings.window).full_window())
+    return network
+
+
+def store_frozen(encoder: Any, tokenizer: Any, folder: Path) -> None:
+    """Copy an encoder into the run, which then needs no download. The copy is an ordinary Hugging Face folder."""
     tokenizer.save_pretrained(folder)
-    network.encoder.config.save_pretrained(folder)
-    write_weights(network.encoder.state_dict(), folder, half=True)
+    encoder.config.save_pretrained(folder)
+    write_weights(encoder.state_dict(), folder, half=True, name=HUB_WEIGHTS)
 
 
 class FrozenStates:
@@ -57,27 +63,30 @@ class FrozenStates:
         self._states: dict[bytes, bytes] | DiskCache = {}
 
     @cached_property
-    def _network(self) -> _LastStates:
+    def _network(self) -> LastStates:
         # Whichever fold comes first gets here, and must draw the same weights as if it had not.
         with torch.random.fork_rng(devices=[]):
-            network = _LastStates(empty_encoder(self._folder))
-        network.encoder.load_state_dict(read_weights(self._folder))
+            network = LastStates(empty_encoder(self._folder))
+        # An older run has the weights under our own name.
+        name = HUB_WEIGHTS if (self._folder / HUB_WEIGHTS).exists() else WEIGHTS
+        network.encoder.load_state_dict(read_weights(self._folder, name))
         return network
 
     @property
     def size(self) -> int:
         return self._network.encoder.config.hidden_size
 
-    def read_for_training(self, texts: Sequence[TokenizedText]) -> None:
-        """Keep the states on disk, so that training resumes and the processes can share out the reading."""
-        if isinstance(self._states, dict):
-            self._states = DiskCache("states", self._network.encoder, (self._window, precision()))
-        self.read(texts[process_number() :: process_count()])
-        gathered(None)
+    def read(self, texts: Sequence[TokenizedText], *, training: bool = False) -> None:
+        """In training the states are kept on disk, so that it resumes and its processes can share out the reading."""
+        if training:
+            if isinstance(self._states, dict):
+                self._states = DiskCache("states", self._network.encoder, (self._window, precision()))
+            self._read_missing(texts[process_number() :: process_count()])
+            gathered(None)
         # A process on another machine has a cache of its own, so some may still be missing.
-        self.read(texts)
+        self._read_missing(texts)
 
-    def read(self, texts: Sequence[TokenizedText]) -> None:
+    def _read_missing(self, texts: Sequence[TokenizedText]) -> None:
         wanted = {_key(text): text for text in texts}
         if isinstance(self._states, dict):
             # Scoring holds only the latest texts' states, in memory.
@@ -85,15 +94,18 @@ class FrozenStates:
         if not (missing := [text for key, text in wanted.items() if key not in self._states]):
             return
         windows = Windows.of(self.tokenizer, self._window)
-        for numbers in track(windows.make_batches(missing, READING_TOKENS), "Reading essays"):
-            # With every token in a span, the special tokens and the padding are those in none.
-            whole = [missing[number]._replace(spans=np.zeros_like(missing[number].spans)) for number in numbers]
-            batch = windows.collate(whole, [1] * len(whole))
-            states = run_network(self._network, {"batch": batch}, mixed_precision=True)[batch.spans != NO_SPAN].half()
-            if not states.isfinite().all():
-                raise InputError(f"The encoder in {self._folder} gives states that fp16 cannot hold. Name another.")
-            parts = states.split([len(text.tokens) for text in whole])
-            self._states.update((_key(text), part.numpy().tobytes()) for text, part in zip(whole, parts, strict=True))
+        with casting_weights_once():
+            for numbers in track(windows.make_batches(missing, READING_TOKENS), "Reading essays"):
+                self._read_batch([missing[number] for number in numbers], windows)
+
+    def _read_batch(self, texts: Sequence[TokenizedText], windows: Windows) -> None:
+        # With every token in a span, the special tokens and the padding are those in none.
+        batch = windows.collate([text._replace(spans=np.zeros_like(text.spans)) for text in texts], [1] * len(texts))
+        states = run_network(self._network, {"batch": batch}, mixed_precision=True)[batch.spans != NO_SPAN].half()
+        if not states.isfinite().all():
+            raise InputError(f"The encoder in {self._folder} gives states that fp16 cannot hold. Name another.")
+        parts = states.split([len(text.tokens) for text in texts])
+        self._states.update((_key(text), part.numpy().tobytes()) for text, part in zip(texts, parts, strict=True))
 
     def of(self, texts: Sequence[TokenizedText]) -> torch.Tensor:
         """Return a row for each token of texts that have been read."""
@@ -103,6 +115,11 @@ class FrozenStates:
 
 def _key(text: TokenizedText) -> bytes:
     return text.tokens.astype(np.int32).tobytes()
+
+
+def mean_and_spread(sample: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Describe each dimension of some states, rounded as the result will be stored."""
+    return sample.mean(dim=0).half().float(), sample.std(dim=0).clamp(min=0.01).half().float()
 
 
 class FrozenLayer(TokenLayer):
@@ -117,6 +134,9 @@ class FrozenLayer(TokenLayer):
         self.dropout = nn.Dropout(dropout)
         self.linear = nn.Linear(len(mean), self.size)
         self.marks = RoleAndShapeEmbedding(roles, self.size)
+
+    def scaled(self, states: torch.Tensor) -> torch.Tensor:
+        return (states - self.mean) / self.spread
 
     def forward(self, batch: TokenBatch) -> torch.Tensor:
         # A dimension is dropped for all tokens at once, or pooling would average the noise away.
@@ -148,12 +168,20 @@ class FrozenEncoder(TokenEncoder):
         _, roles, shapes, spans = (torch.from_numpy(np.concatenate(field))[None] for field in fields)
         return TokenBatch(self.states.of(texts)[None], roles, shapes, spans, torch.ones_like(spans))
 
+    def pooled(
+        self, texts: Sequence[TokenizedText], span_counts: Sequence[int], *, training: bool
+    ) -> list[torch.Tensor]:
+        """Return each text's spans as `pool_spans` gives them, in fp16."""
+        self.states.read(texts, training=training)
+        return [
+            pool_spans(self.states.of([text])[None], torch.from_numpy(text.spans), count).half()
+            for text, count in zip(texts, span_counts, strict=True)
+        ]
+
     def new_layer(self, texts: Sequence[TokenizedText], roles: int) -> TokenLayer:
-        self.states.read_for_training(texts)
+        self.states.read(texts, training=True)
         sample = self.states.of(texts[:: -(-len(texts) // SCALING_TEXTS)]).float()
-        # Rounded as they will be stored.
-        mean, spread = sample.mean(dim=0).half().float(), sample.std(dim=0).clamp(min=0.01).half().float()
-        return FrozenLayer(mean, spread, roles, self._dropout)
+        return FrozenLayer(*mean_and_spread(sample), roles, self._dropout)
 
     def empty_layer(self, roles: int) -> TokenLayer:
         return FrozenLayer(torch.zeros(self.states.size), torch.ones(self.states.size), roles, self._dropout)

@@ -57,7 +57,14 @@ def empty_encoder(folder: Path) -> Any:
     from transformers import AutoConfig, AutoModel
 
     with loading_pretrained(str(folder)):
-        return AutoModel.from_config(AutoConfig.from_pretrained(folder)).float()
+        return AutoModel.from_config(AutoConfig.from_pretrained(folder), **_attention()).float()
+
+
+def _attention() -> dict[str, str]:
+    """In bf16 on a CPU, torch's fused attention takes twice as long as two plain matrix products."""
+    from argscore.training.devices import device_type, precision
+
+    return {"attn_implementation": "eager"} if (device_type(), precision()) == ("cpu", "bf16") else {}
 
 
 def architecture(settings: EncoderConfig) -> Any:
@@ -99,7 +106,7 @@ def load_encoder(settings: EncoderConfig, source: str | None = None, kind: Any =
     """Load the encoder that the settings name, with the weights in `source` if it was pretrained further."""
     from transformers import AutoModel
 
-    model = load_pretrained(kind or AutoModel, source or settings.encoder, architecture(settings))
+    model = load_pretrained(kind or AutoModel, source or settings.encoder, architecture(settings), **_attention())
     if settings.gradient_checkpointing and settings.fine_tune:
         if not model.supports_gradient_checkpointing:
             raise InputError(f"{settings.encoder} cannot do gradient_checkpointing. Set that to false.")
@@ -107,6 +114,17 @@ def load_encoder(settings: EncoderConfig, source: str | None = None, kind: Any =
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             model.gradient_checkpointing_enable({"use_reentrant": False})
     return model
+
+
+def layer_stack(encoder: Any) -> Any:
+    from torch import nn
+
+    config = encoder.config
+    stacks = (part for part in encoder.modules() if isinstance(part, nn.ModuleList))
+    stack = next((part for part in stacks if len(part) == config.num_hidden_layers), None)
+    if stack is None:
+        raise InputError(f"The layers of {config.model_type} share their weights, so frozen_layers must be 0.")
+    return stack
 
 
 @contextmanager

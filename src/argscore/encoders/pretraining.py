@@ -1,25 +1,23 @@
 """Masked-span pretraining on the training texts. It reads no label, so one result serves every fold."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock
 from torch import nn
 from transformers import AutoModelForMaskedLM
 
 from argscore.core.console import is_main_process
-from argscore.core.errors import InputError, naming_write_errors
+from argscore.core.errors import InputError
 from argscore.encoders.config import PretrainingConfig
 from argscore.encoders.loading import load_encoder, open_tokenizer
 from argscore.encoders.tokenized import TokenizedText
 from argscore.encoders.windows import Windows
+from argscore.training.checkpoints import trained_once
 from argscore.training.loop import Batch, Examples, Schedule, fit_network
-from argscore.training.processes import broadcast
 
 MASKED_SHARE = 0.2
 SPAN_TOKENS = 3
@@ -49,17 +47,14 @@ def check_pretraining(settings: PretrainingConfig) -> None:
 
 def pretrain(settings: PretrainingConfig, texts: Sequence[TokenizedText], seed: int, folder: Path) -> Path:
     """Return the folder of the encoder pretrained on these texts, training it if it is not there yet."""
-    folder.mkdir(parents=True, exist_ok=True)
-    finished = folder / "encoder"
-    with FileLock(folder / "lock") if is_main_process() else nullcontext():
-        if not broadcast(finished.exists()):
-            model = _train(settings, texts, seed, folder / "checkpoint.pt")
-            if is_main_process():
-                with naming_write_errors(folder):
-                    model.save_pretrained(folder / "partial")
-                    open_tokenizer(settings.encoder).save_pretrained(folder / "partial")
-                (folder / "partial").rename(finished)
-    return broadcast(finished)
+
+    def train(result: Path, checkpoint: Path) -> None:
+        model = _train(settings, texts, seed, checkpoint)
+        if is_main_process():
+            model.save_pretrained(result)
+            open_tokenizer(settings.encoder).save_pretrained(result)
+
+    return trained_once(folder, train)
 
 
 def _train(settings: PretrainingConfig, texts: Sequence[TokenizedText], seed: int, checkpoint: Path) -> Any:

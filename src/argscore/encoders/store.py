@@ -8,13 +8,17 @@ from argscore.encoders.config import EncoderConfig
 
 if TYPE_CHECKING:
     from argscore.encoders.base import TokenEncoder
-    from argscore.encoders.frozen import FrozenStates
+    from argscore.encoders.frozen import FrozenEncoder, FrozenStates
+
+# An adapted encoder, and the adapters that made it.
+ADAPTED, ADAPTERS = "adapted", "adapters"
 
 
 class EncoderStore:
     """Frozen encoders lie in the run's shared folder. Models that name the same one share what it has read.
 
-    The encoders are imported on use, because a run that has none must not load torch.
+    Where the run has adapted an encoder, that stands in for the one it was made from. The encoders are imported on
+    use, because a run that has none must not load torch.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -24,24 +28,32 @@ class EncoderStore:
     def prepare(self, settings: EncoderConfig) -> None:
         """Refuse an encoder that cannot work, and store one that all folds share."""
         from argscore.encoders.fine_tuned import FineTunedEncoder
-        from argscore.encoders.frozen import store_frozen
+        from argscore.encoders.frozen import checked_network, store_frozen
+        from argscore.encoders.loading import open_tokenizer
 
         if settings.fine_tune:
             FineTunedEncoder(settings).check()
-        elif not self._frozen_folder(settings).exists():
-            store_frozen(settings, self._frozen_folder(settings))
+        elif not (folder := self._frozen_folder(settings)).exists():
+            store_frozen(checked_network(settings).encoder, open_tokenizer(settings.encoder), folder)
 
     def open(self, settings: EncoderConfig, trained: Path | None = None) -> "TokenEncoder":
         """Open an encoder to train on or, given the folder in which it was stored after training, that one."""
         from argscore.encoders.fine_tuned import FineTunedEncoder
+
+        return FineTunedEncoder(settings, trained) if settings.fine_tune else self.frozen(settings)
+
+    def frozen(self, settings: EncoderConfig) -> "FrozenEncoder":
         from argscore.encoders.frozen import FrozenEncoder, FrozenStates
 
-        if settings.fine_tune:
-            return FineTunedEncoder(settings, trained)
         key = self._frozen_folder(settings), settings.window
         if key not in self._states:
             self._states[key] = FrozenStates(*key)
         return FrozenEncoder(self._states[key], settings.dropout)
 
     def _frozen_folder(self, settings: EncoderConfig) -> Path:
+        from argscore.encoders.adapters import Base
+
+        adapters = self._folder / ADAPTERS
+        if adapters.exists() and Base.of(adapters)[:2] == (settings.encoder, settings.layers):
+            return self._folder / ADAPTED
         return self._folder / f"frozen-{digest([settings.encoder, settings.layers])[:8]}"

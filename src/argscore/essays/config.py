@@ -16,7 +16,7 @@ from pydantic import (
 from argscore.core.config import Settings
 from argscore.core.fields import Dropout, OneOrMore, Several, Share, as_list
 from argscore.core.tables import normalised
-from argscore.encoders.config import EncoderConfig, PretrainingConfig
+from argscore.encoders.config import AdaptationConfig, EncoderConfig, PooledConfig, PretrainingConfig
 from argscore.essays.features.bwaf import EvidenceRule, TypeRules
 from argscore.essays.models import MODELS
 from argscore.essays.schema import KAGGLE, LABEL_COLUMN, Schema
@@ -78,6 +78,16 @@ class EssayNetworkConfig(Settings):
     seeds: PositiveInt = 3
 
 
+class PooledNetworkConfig(EssayNetworkConfig):
+    state_dropout: Dropout = 0.4
+    epochs: PositiveInt = 6
+    learning_rate: PositiveFloat = 0.003
+
+
+class EssayAdaptationConfig(AdaptationConfig):
+    without_prompts: Several[str] = ()
+
+
 GraphFeatures = Literal["sp_ranking", "local", "propagated", "h-categoriser", "df-quad", "quadratic-energy", "euler"]
 
 
@@ -113,8 +123,10 @@ class TransformerConfig(PretrainingConfig):
 class SegmenterConfig(EncoderConfig):
     """The inherited settings are for the kind "encoder"."""
 
-    kind: Literal["light", "encoder", "none"] = "light"
+    kind: Literal["light", "pooled", "encoder", "none"] = "light"
     light_epochs: PositiveInt = 3
+    pooled_epochs: PositiveInt = 6
+    pooled_seeds: PositiveInt = 3
     # A run does not store this, so a segmenter that was put off can be added to it later.
     when: Literal["always", "if_quick"] = Field(default="always", exclude=True)
 
@@ -128,6 +140,7 @@ class EssayConfig(RunConfig):
     # For each `module:Class` among the models, the arguments that it is made with.
     arguments: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
     extra_columns: Several[str] = ()
+    further_essays: str | None = None
     corpus: Schema = KAGGLE
     # Train only on essays with at most this many elements. The paper has 14.
     max_elements: PositiveInt | None = None
@@ -137,8 +150,15 @@ class EssayConfig(RunConfig):
     bilstm: BiLstmConfig = BiLstmConfig()
     essay_network: EssayNetworkConfig = EssayNetworkConfig()
     lightgbm: LightGbmConfig = LightGbmConfig()
+    pooled: PooledConfig = PooledConfig()
+    pooled_network: PooledNetworkConfig = PooledNetworkConfig()
+    adaptation: EssayAdaptationConfig = EssayAdaptationConfig()
     transformer: TransformerConfig = TransformerConfig()
     segmenter: SegmenterConfig = SegmenterConfig()
+
+    @property
+    def reads_pooled_states(self) -> bool:
+        return "pooled_network" in self.models or self.segmenter.kind == "pooled"
 
     @model_validator(mode="before")
     @classmethod

@@ -151,7 +151,7 @@ class _Corpus:
         self.data, self._job_cache = EssayTask(config).read_training(location), job_cache
         make_folds(self.data, config, EssayTask.id_column)
         plain = config.model_copy(update={"graph": GraphConfig()})
-        shared = Shared(Featurizer.fit(self.data.content, plain), EncoderStore(job_cache.folder))
+        shared = Shared(job_cache.folder, Featurizer.fit(self.data.content, plain), EncoderStore(job_cache.folder))
         self._features = EssayFeatures(self.data.content, shared, plain.graph)
         # Computed here once, or each job would compute them again.
         _ = self._features.surface, self._features.topics, self._features.tfidf

@@ -17,6 +17,7 @@ from argscore.encoders.sentences import SentenceEncoder
 from argscore.encoders.store import EncoderStore
 from argscore.essays.config import EssayConfig
 from argscore.essays.data.batch import EssayBatch
+from argscore.essays.data.further import FurtherEssays, further_essays
 from argscore.essays.data.table import Essays, EssayTable, find_table
 from argscore.essays.data.twins import merged_essay_ids
 from argscore.essays.features.essay_features import EssayFeatures
@@ -24,6 +25,7 @@ from argscore.essays.features.featurizer import Featurizer
 from argscore.essays.features.shared import SENTENCE_ENCODER, Shared
 from argscore.essays.models import MODELS
 from argscore.essays.models.importance import IMPORTANCE
+from argscore.essays.overall.score import HeldOutError
 from argscore.essays.schema import KAGGLE, LABEL_COLUMN
 from argscore.essays.segmentation.scoring import f1_scores
 from argscore.evaluation.scoring import read_labels
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 CHUNK_ROWS = 9000
-SEGMENTER = "segmenter"
+SEGMENTER, SCORER = "segmenter", "scorer"
 MIN_SHARE_WITH_FILES = 0.6
 # Up to here the light segmenter takes about a minute in all.
 QUICK_SEGMENTER_ESSAYS = 1000
@@ -93,25 +95,62 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
         is_aliased = not has_column(table, LABEL_COLUMN) and has_column(table, "label")
         return read_labels(table, self.id_column, "label" if is_aliased else LABEL_COLUMN, self.labels)
 
+    def pretrain(self, content: EssayBatch) -> Path | None:
+        if self._adapts(content):
+            from argscore.essays.overall.adaptation import adapt
+
+            return adapt(self.config, self._further(content).scored(self.config.adaptation.without_prompts))
+        is_pretrained = "transformer" in self.config.models and self.config.transformer.pretraining_epochs
+        if self.config.further_essays and not is_pretrained:
+            log.warning(
+                "Nothing learns from further_essays in this run. Their scores serve a pooled model or segmenter, "
+                "and their texts serve transformer.pretraining_epochs."
+            )
+        return None
+
     def components(self, content: EssayBatch) -> dict[str, ComponentFactory]:
+        factories: dict[str, ComponentFactory] = {}
+        if self._has_segmenter(content):
+            from argscore.essays.segmentation.segmenters import open_segmenter
+
+            factories[SEGMENTER] = lambda features: open_segmenter(self.config, features.shared)
+        if self._adapts(content):
+            from argscore.essays.overall.scorer import FEWEST_SCORES, EssayReader, Scorer
+
+            scores = np.where(content.has_file, self._further(content).training_scores, np.nan)
+            if np.isfinite(scores).sum() >= FEWEST_SCORES:
+                factories[SCORER] = lambda features: Scorer(EssayReader(self.config, features.shared), scores)
+        return factories
+
+    def _has_segmenter(self, content: EssayBatch) -> bool:
         settings = self.config.segmenter
         # Without a file there is no text between the elements, and so nothing to learn about their edges.
         if settings.kind == "none" or content.has_file.mean() < MIN_SHARE_WITH_FILES or content.schema != KAGGLE:
-            return {}
-        if settings.when == "if_quick" and len(content.essay_ids) > QUICK_SEGMENTER_ESSAYS:
-            return {}
-        from argscore.essays.segmentation.segmenter import Segmenter
+            return False
+        return settings.when == "always" or len(content.essay_ids) <= QUICK_SEGMENTER_ESSAYS
 
-        return {SEGMENTER: lambda features: Segmenter(settings, features.shared)}
+    def _adapts(self, content: EssayBatch) -> bool:
+        if not (self.config.further_essays and self.config.reads_pooled_states):
+            return False
+        return not self._further(content).scored(self.config.adaptation.without_prompts).empty
+
+    def _further(self, content: EssayBatch) -> FurtherEssays:
+        return further_essays(content, str(self.config.further_essays))
 
     def component_metrics(self, scores: Callable[[str], list[Any]]) -> dict[str, Any]:
+        metrics: dict[str, Any] = {}
         # An older run stored only the matches.
-        counts = [fold["matches"] if isinstance(fold, dict) else fold for fold in scores(SEGMENTER)]
-        return {SEGMENTER: {**f1_scores(np.sum(counts, axis=0)), "folds": len(counts)}} if counts else {}
+        if counts := [fold["matches"] if isinstance(fold, dict) else fold for fold in scores(SEGMENTER)]:
+            metrics[SEGMENTER] = {**f1_scores(np.sum(counts, axis=0)), "folds": len(counts)}
+        if errors := scores(SCORER):
+            metrics[SCORER] = HeldOutError.of_folds(errors)._asdict()
+        return metrics
 
     def other_inputs(self, content: EssayBatch) -> str | None:
         """Extra columns and relations count here and not as data, so that runs with and without them compare."""
         essays, of_models = content.source, super().other_inputs(content)
+        if self.config.further_essays:
+            of_models = digest([of_models, self._further(content).fingerprint()])
         if not self.config.extra_columns and essays.relations is None:
             return of_models
         extra = [essays.elements[column].tolist() for column in self.config.extra_columns]
@@ -124,6 +163,7 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
             "relations": config.graph.relations,
             "models in the teacher": config.transformer.teacher,
             "unrated essays": config.transformer.unrated,
+            "further essays": config.further_essays,
         }
         return [*super().other_input_names(), *(name for name, is_set in settings.items() if is_set)]
 
@@ -133,6 +173,8 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
     def fit_shared(self, content: EssayBatch, folder: Path) -> None:
         if self.config.segmenter.kind == "encoder":
             EncoderStore(folder).prepare(self.config.segmenter)
+        for settings in self.config.pooled.each() if self.config.reads_pooled_states else ():
+            EncoderStore(folder).prepare(settings)
         if name := self.config.graph.encoder:
             SentenceEncoder(name).save(folder / SENTENCE_ENCODER)
         Featurizer.fit(content, self.config).save(folder)

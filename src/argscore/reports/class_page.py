@@ -17,7 +17,7 @@ from argscore.reports.pages import write_page
 from argscore.reports.spreadsheets import write_csv, write_workbook
 
 ELEMENTS, ESSAYS, WORKBOOK, INDEX = CLASS_FILES = "elements.csv", "essays.csv", "results.xlsx", "index.html"
-ESSAY_COLUMNS = ["essay_id", "words", "score", "missing", "notices"]
+ESSAY_COLUMNS = ["essay_id", "words", "score", "missing", "notices", "score_low", "score_high"]
 # An element's strength is its expected rating, on a scale from 0 to 100.
 STRENGTHS = np.linspace(0, 100, len(LABELS))
 
@@ -55,8 +55,12 @@ def write_class(
 
 
 def _essays_table(essays: Sequence[RatedEssay]) -> pd.DataFrame:
-    """No model gives an overall score yet."""
-    rows = [[essay.id, essay.words, "", ";".join(essay.missing), " ".join(essay.notices.messages)] for essay in essays]
+    rows = []
+    for essay in essays:
+        score, low, high = essay.score or ("", "", "")
+        rows.append(
+            [essay.id, essay.words, score, ";".join(essay.missing), " ".join(essay.notices.messages), low, high]
+        )
     return pd.DataFrame(rows, columns=ESSAY_COLUMNS)
 
 
@@ -70,6 +74,7 @@ def _index_row(essay: RatedEssay) -> dict[str, Any]:
     return {
         "id": essay.id,
         "words": essay.words,
+        "score": essay.score,
         "strength": round((essay.probabilities @ STRENGTHS).mean()) if is_rated else "",
         "counts": counts if is_rated else [""] * len(LABELS),
         "missing": list(dict.fromkeys(remark.title for remark in feedback_on(essay).missing)),

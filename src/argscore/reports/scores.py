@@ -16,14 +16,16 @@ def score_table(run: Predictor) -> str:
         note = f"{len(run.folds)} of {run.folder.fold_count} folds are finished; the blend and the t-tests need all."
         return "\n\n".join([table, *_notes(run), note])
     metrics = run.summary.metrics
-    segmenter = [f"Segmenter's out-of-fold F1: {metrics['segmenter']['f1']:.3f}"] if "segmenter" in metrics else []
+    components = [f"Segmenter's out-of-fold F1: {metrics['segmenter']['f1']:.3f}"] if "segmenter" in metrics else []
+    if scorer := metrics.get("scorer"):
+        components.append(f"Overall score's out-of-fold error: {scorer['error']:.2f} ({scorer['essays']:,} essays)")
     tests = [_test_row(name, system["test"]) for name, system in systems_of(metrics).items() if "test" in system]
     return "\n\n".join(
         [
             table,
             "The baseline is the class frequencies. Corrected t-tests; a negative t is a lower loss:",
             markdown_table(["system", "against", "t", "p"], tests),
-            *segmenter,
+            *components,
             *_notes(run),
             f"Cross-validated log loss: {metrics['log_loss']:.4f} ({metrics['final']}, {metrics['rows']:,} rows)",
         ]

@@ -67,6 +67,11 @@ class RunFolder:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The training rows: id, group, label and folds."""
+        if self.header.get("published"):
+            raise InputError(
+                f"{self.path.name} comes without its training rows, so it can score and grade, but not be compared, "
+                "blended or reported on. docs/pretrained.md says how to train a run like it."
+            )
         file = self._existing(FOLDS_TABLE)
         if file_digest(file) != self.header["folds"]:
             raise damaged(file, "has changed since it was written")

@@ -1,5 +1,6 @@
 """A training command from start to end: planning the run, training its folds, and putting it in its place."""
 
+import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -41,11 +42,13 @@ def train_run(task: Task, location: Location, path: Path, fold: Fold | None, *, 
     folds: Sequence[Fold] = range(count) if fold is None else [fold]
     with using_hardware(task.config):
         if not is_main_process():
+            _pretrain(task, data, None)
             FoldTrainer(task, data, RunFolder(broadcast(path))).train(folds)
             return broadcast(path)
         with _joining(plan, path, fold, overwrite=overwrite) as run:
+            pretrained = _pretrain(task, data, run)
             with locked(path / LOCK):
-                _fit_shared(task, data, run)
+                _fit_shared(task, data, run, pretrained)
             broadcast(run.path)
             FoldTrainer(task, data, run).train(folds)
         with locked(path / LOCK):
@@ -74,12 +77,19 @@ def _joining(plan: RunPlan, path: Path, fold: Fold | None, *, overwrite: bool) -
             presence.leave()
 
 
-def _fit_shared(task: Task, data: TrainingSet, run: RunFolder) -> None:
+def _pretrain(task: Task, data: TrainingSet, run: RunFolder | None) -> Path | None:
+    """Only the main process has a `run`. Once that has its shared files, nothing is left to pretrain."""
+    return None if broadcast(run and (run.path / SHARED).exists()) else task.pretrain(data.content)
+
+
+def _fit_shared(task: Task, data: TrainingSet, run: RunFolder, pretrained: Path | None) -> None:
     if (run.path / SHARED).exists():
         return
     log.info("Preparing %d %s for all folds", len(set(data.groups)), task.config.task)
     started = time.monotonic()
     with writing_part(run.path / SHARED, run.path / WORK / SHARED, {"run": digest(run.header)}) as folder:
+        if pretrained:
+            shutil.copytree(pretrained, folder, dirs_exist_ok=True)
         for name in task.config.models:
             task.model(name).prepare(folder)
         task.fit_shared(data.content, folder)

@@ -92,6 +92,10 @@ class Task(ABC, Generic[Config, Content, Features]):
     def read_solution(self, location: Location) -> pd.Series:
         """Return the class of each labelled id."""
 
+    def pretrain(self, content: Content) -> Path | None:
+        """Learn from data beyond the training rows, in every process. Return a folder of files for all folds."""
+        return None
+
     @abstractmethod
     def fit_shared(self, content: Content, folder: Path) -> None:
         """Write what is fitted without labels, and so serves every fold."""

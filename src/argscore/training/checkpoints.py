@@ -2,15 +2,20 @@
 
 import io
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock
 
-from argscore.core.console import log
+from argscore.core.console import is_main_process, log
+from argscore.core.errors import naming_write_errors
 from argscore.core.files import replacing
 from argscore.training.curve import TrainingCurve
+from argscore.training.processes import broadcast
 
 SHORTEST_INTERVAL_SECONDS = 60.0
 # A large model takes long to write, so it is written less often: this much training for each second of writing.
@@ -62,3 +67,20 @@ class Checkpoint:
             scratch.write_bytes(content.getbuffer())
         finished = time.monotonic()
         self._due = finished + max(SHORTEST_INTERVAL_SECONDS, TRAINING_PER_WRITING * (finished - started))
+
+
+def trained_once(folder: Path, train: Callable[[Path, Path], None]) -> Path:
+    """Return the result of a stage that several folds or runs share, training it if `folder` does not have it yet.
+
+    Every process calls `train` with the folder to write and a checkpoint's file. That folder appears only when whole.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    finished, partial, checkpoint = folder / "encoder", folder / "partial", folder / "checkpoint.pt"
+    with FileLock(folder / "lock") if is_main_process() else nullcontext():
+        if not broadcast(finished.exists()):
+            with naming_write_errors(folder):
+                train(partial, checkpoint)
+            if is_main_process():
+                partial.rename(finished)
+                checkpoint.unlink(missing_ok=True)
+    return broadcast(finished)

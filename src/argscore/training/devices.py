@@ -47,6 +47,11 @@ def without_overflow(compute: Callable[[], torch.Tensor], *, mixed_precision: bo
     return compute()
 
 
+def casting_weights_once() -> torch.autocast:
+    """Autocast keeps its half-precision copies of the weights until its outermost context ends."""
+    return torch.autocast(device_type(), enabled=False)
+
+
 @torch.no_grad()
 def run_network(network: nn.Module, inputs: dict[str, Any], *, mixed_precision: bool = False) -> torch.Tensor:
     """Return a trained network's output for one batch, in fp32 on the CPU."""

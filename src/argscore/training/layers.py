@@ -25,3 +25,22 @@ class BiLSTM(nn.Module):
             return values.flatten(0, 1).index_select(0, places).view(count, width, -1)
 
         return torch.cat([self.onward(rows)[0], mirror(self.backward(mirror(rows))[0])], dim=2)
+
+
+class SequenceDropout(nn.Module):
+    """Hides a dimension in all the rows of a sequence at once, since its neighbours would give it away."""
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(share)
+
+    def forward(self, rows: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        if not self.training:
+            return rows
+        return rows * self.dropout(rows.new_ones(len(lengths), rows.shape[1])).repeat_interleave(lengths, dim=0)
+
+
+def padded_rows(rows: torch.Tensor, lengths: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Lay sequences that follow one another side by side. Also return which places hold a row."""
+    is_row = torch.arange(int(lengths.max()), device=rows.device) < lengths[:, None]
+    return rows.new_zeros(*is_row.shape, rows.shape[1]).index_put((is_row,), rows), is_row

@@ -1,5 +1,6 @@
 """A network's weights on disk."""
 
+import hashlib
 from pathlib import Path
 
 import torch
@@ -17,14 +18,22 @@ def round_to_half(network: nn.Module) -> None:
         weights.data = weights.data.half().float()
 
 
-def write_weights(weights: dict[str, torch.Tensor], folder: Path, *, half: bool) -> None:
+def write_weights(weights: dict[str, torch.Tensor], folder: Path, *, half: bool, name: str = WEIGHTS) -> None:
     stored = {
-        name: (tensor.half() if half and tensor.is_floating_point() else tensor.clone()).cpu().contiguous()
-        for name, tensor in weights.items()
+        key: (tensor.half() if half and tensor.is_floating_point() else tensor.clone()).cpu().contiguous()
+        for key, tensor in weights.items()
     }
-    with replacing(folder / WEIGHTS) as scratch:
+    with replacing(folder / name) as scratch:
         scratch.write_bytes(save(stored))
 
 
-def read_weights(folder: Path) -> dict[str, torch.Tensor]:
-    return load_file(folder / WEIGHTS)
+def read_weights(folder: Path, name: str = WEIGHTS) -> dict[str, torch.Tensor]:
+    return load_file(folder / name)
+
+
+def weights_digest(network: nn.Module, settings: object) -> str:
+    """Name a result by the weights and the `settings`, as they print, that it was computed with."""
+    name = hashlib.sha256(str(settings).encode())
+    for tensor in network.state_dict().values():
+        name.update(tensor.cpu().float().contiguous().numpy().data)
+    return name.hexdigest()[:20]

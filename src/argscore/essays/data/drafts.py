@@ -51,7 +51,7 @@ def sharing_text(texts: Sequence[str]) -> list[list[int]]:
     >>> sharing_text(["Cars should be banned.", "School starts too early.", "I say cars should be banned here."])
     [[0, 2], [1]]
     """
-    runs = [_runs(text) for text in texts]
+    runs = [runs_of_words(text) for text in texts]
     holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
     groups: dict[int, list[int]] = defaultdict(list)
     first_of: list[int] = []
@@ -66,6 +66,6 @@ def sharing_text(texts: Sequence[str]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _runs(text: str) -> set[tuple[str, ...]]:
+def runs_of_words(text: str) -> set[tuple[str, ...]]:
     words = re.findall(r"[^\W_]+", canonical(text).casefold())
     return set(word_runs(words, RUN_WORDS)) or {tuple(words)}

@@ -16,6 +16,7 @@ SENTENCE_ENCODER = "encoder"
 
 @dataclass(frozen=True)
 class Shared:
+    folder: Path
     featurizer: Featurizer
     encoders: EncoderStore
     # For the graph's cosines, where the config names one.
@@ -24,9 +25,8 @@ class Shared:
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = folder / SENTENCE_ENCODER
-        return cls(
-            Featurizer.load(folder), EncoderStore(folder), SentenceEncoder(str(stored)) if stored.is_dir() else None
-        )
+        sentence_encoder = SentenceEncoder(str(stored)) if stored.is_dir() else None
+        return cls(folder, Featurizer.load(folder), EncoderStore(folder), sentence_encoder)
 
     def static_encoder(self) -> "StaticEncoder":
         from argscore.encoders.static import StaticEncoder

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from argscore.essays.feedback.notices import Notices
+from argscore.essays.overall.score import OverallScore
 from argscore.essays.schema import LABELS, TYPES
 from argscore.essays.segmentation.calibration import Belief
 from argscore.essays.segmentation.clauses import Element
@@ -41,6 +42,7 @@ class RatedEssay:
     probabilities: np.ndarray
     type_beliefs: list[Belief]
     findings: list[Finding]
+    score: OverallScore | None = None
 
     @property
     def reportable(self) -> list[Finding]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,19 +17,19 @@ from argscore.essays.data.documents import check_essay
 from argscore.essays.data.preparation import Prepared, prepare
 from argscore.essays.data.table import MAX_ELEMENTS, Essays
 from argscore.essays.feedback.essay import ELEMENT_COLUMNS, Finding, RatedEssay
-from argscore.essays.feedback.notices import Notices, notices_about
+from argscore.essays.feedback.notices import Notices, notices_about, padding_notices
 from argscore.essays.schema import KAGGLE, LABELS, TYPES
 from argscore.essays.segmentation.calibration import GIVEN, Calibration, Tally
 from argscore.essays.segmentation.clauses import Element
 from argscore.essays.segmentation.confidence import Segmentation
 from argscore.essays.segmentation.gaps import find_gaps
 from argscore.essays.segmentation.scoring import true_elements
-from argscore.essays.task import SEGMENTER
-from argscore.runs.names import Fold
+from argscore.essays.task import SCORER, SEGMENTER
 from argscore.runs.predictor import FoldModels, Predictor
 from argscore.training.hardware import using_hardware
 
 if TYPE_CHECKING:
+    from argscore.essays.overall.scorer import StoredScorer
     from argscore.essays.segmentation.segmenter import Segmenter
 
 # The id of an essay that is given as a string.
@@ -57,14 +58,19 @@ class Grader:
             raise InputError(f"{run.folder.path} has types or labels of its own, for which there are no pages.")
         self._run, self._prompt = run, prompt
 
-    @cached_property
-    def _segmenting(self) -> tuple[FoldModels, list[Fold]]:
-        """The first of the run's members that has segmenters, and their folds."""
-        self._run.folder.refuse_outside("which exist only for submitted ids, not for plain essays")
+    def _holding(self, component: str) -> tuple[FoldModels, list[Path]] | None:
+        """Return the first of the run's members that has this component, and its folder in each fold."""
         for member in self._run.members.values():
             for group in (member.folds, self._run.folds):
-                if folds := [fold for fold in group if member.folder.has_model(fold, SEGMENTER)]:
-                    return member, folds
+                if folds := [fold for fold in group if member.folder.has_model(fold, component)]:
+                    return member, [member.folder.model_folder(fold, component) for fold in folds]
+        return None
+
+    @cached_property
+    def _segmenting(self) -> tuple[FoldModels, list[Path]]:
+        self._run.folder.refuse_outside("which exist only for submitted ids, not for plain essays")
+        if found := self._holding(SEGMENTER):
+            return found
         if self._run.task.config.segmenter.kind == "none":
             remedy = "its segmenter.kind is none, so train a new run with --set segmenter.kind=light"
         else:
@@ -76,11 +82,19 @@ class Grader:
 
     @cached_property
     def segmenters(self) -> list["Segmenter"]:
-        from argscore.essays.segmentation.segmenter import Segmenter
+        from argscore.essays.segmentation.segmenters import open_segmenter
 
-        member, folds = self._segmenting
-        settings = member.task.config.segmenter
-        return [Segmenter(settings, member.shared, member.folder.model_folder(fold, SEGMENTER)) for fold in folds]
+        member, folders = self._segmenting
+        return [open_segmenter(member.task.config, member.shared, folder) for folder in folders]
+
+    @cached_property
+    def _scorer(self) -> "StoredScorer | None":
+        if not (found := self._holding(SCORER)):
+            return None
+        from argscore.essays.overall.scorer import StoredScorer
+
+        member, folders = found
+        return StoredScorer(member.task.config, member.shared, folders, member.folder.component_scores(SCORER))
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -109,10 +123,14 @@ class Grader:
         """Split and rate essays. One that has too many elements gets a notice instead."""
         waiting = iter(texts.items())
         while batch := dict(islice(waiting, ESSAYS_AT_ONCE)):
-            yield from self._rate_texts(batch)
+            yield from self._with_scores(list(self._rate_texts(batch)), [True] * len(batch))
 
     def rate(self, batch: EssayBatch) -> Iterator[RatedEssay]:
         """Rate essays that are already split, as `infer` does. Their types are taken as true."""
+        # Without its file, an essay is only its elements, which is not what the raters scored.
+        return self._with_scores(list(self._rate_split(batch)), batch.has_file.tolist())
+
+    def _rate_split(self, batch: EssayBatch) -> Iterator[RatedEssay]:
         probabilities = self._run.probabilities(batch)
         for essay, rows in enumerate(batch.rows):
             text, elements = batch.essay_texts[essay], true_elements(batch, essay)
@@ -146,6 +164,17 @@ class Grader:
             else:
                 unrated = self._rated(id_, texts[id_], prepared[id_], replace(essay, elements=[]), NO_RATINGS)
                 yield replace(unrated, notices=Notices([f"Not assessed: {oversized}"], is_withheld=True))
+
+    def _with_scores(self, essays: list[RatedEssay], is_whole: list[bool]) -> Iterator[RatedEssay]:
+        wanted = [essay for essay in compress(essays, is_whole) if not essay.notices.is_withheld]
+        scored = {}
+        if wanted and self._scorer:
+            with using_hardware(self._run.hardware):
+                results = self._scorer.score([prepare(essay.text).text for essay in wanted])
+            for essay, (score, padding) in zip(wanted, results, strict=True):
+                messages = essay.notices.messages + padding_notices(padding, essay.words)
+                scored[essay.id] = replace(essay, score=score, notices=essay.notices._replace(messages=messages))
+        return (scored.get(essay.id, essay) for essay in essays)
 
     def _ratings(self, found: Mapping[str, Segmentation]) -> dict[str, np.ndarray]:
         if not found:

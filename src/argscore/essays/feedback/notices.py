@@ -1,13 +1,14 @@
-"""Warnings about a text as a whole. They rest on counts of words, so they are the same under every model."""
+"""Warnings about a text as a whole. But for padding, they rest on counts of words and need no model."""
 
 import re
+import textwrap
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from argscore.core.errors import counted
-from argscore.core.text import word_runs
+from argscore.core.text import repeated_words, word_runs
 from argscore.encoders.words import plain_quotes
 
 FEWEST_WORDS = 50
@@ -19,6 +20,7 @@ LEAST_STANCE_WORDS = 0.005
 MOST_INSTRUCTIONS, FEWEST_INSTRUCTIONS = 0.4, 4
 MOST_REPEATED, REPEATED_RUN = 0.2, 8
 MOST_COPIED, COPIED_RUN = 0.25, 6
+MOST_PADDED, FEWEST_PADDED = 0.15, 40
 STEM_LETTERS, FEWEST_KEYWORDS, LEAST_ON_PROMPT = 5, 2, 0.015
 
 
@@ -63,7 +65,7 @@ def notices_about(text: str, prompt: str | None = None, *, is_split: bool = Fals
     """Someone has already taken a text that `is_split` for an argument, however short it is."""
     tokens = _tokens(text)
     words = [token for token in tokens if token[0].isalnum()]
-    repeated, copied = repeated_words(words), copied_words(words, _just_words(prompt or ""))
+    repeated, copied = repeated_words(words, REPEATED_RUN), copied_words(words, _just_words(prompt or ""))
     messages = []
     if repeated.sum() > MOST_REPEATED * len(words):
         messages.append(f"Repetition: {repeated.mean():.0%} of the words repeat earlier passages of this essay.")
@@ -80,14 +82,16 @@ def notices_about(text: str, prompt: str | None = None, *, is_split: bool = Fals
     return Notices(messages, False)
 
 
-def repeated_words(words: list[str]) -> np.ndarray:
-    """Mark the words of each long run that has already occurred."""
-    marks, seen = np.zeros(len(words), bool), set()
-    for start, run in enumerate(word_runs(words, REPEATED_RUN)):
-        if run in seen:
-            marks[start : start + REPEATED_RUN] = True
-        seen.add(run)
-    return marks
+def padding_notices(sentences: list[str], words: int) -> list[str]:
+    """`sentences` are those that the scorer took for padding, in an essay of so many words."""
+    count = sum(len(sentence.split()) for sentence in sentences)
+    if count < max(FEWEST_PADDED, MOST_PADDED * words):
+        return []
+    opening = textwrap.shorten(max(sentences, key=len), 70, placeholder="…")
+    return [
+        f"Padding: {count / words:.0%} of the words seem to be off the subject or to say nothing, and add nothing to "
+        f"the score. Check, for example, “{opening}”"
+    ]
 
 
 def copied_words(words: list[str], source: list[str]) -> np.ndarray:

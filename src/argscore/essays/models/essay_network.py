@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from argscore.core.files import read_json, write_json
-from argscore.essays.config import EssayConfig
+from argscore.essays.config import EssayConfig, EssayNetworkConfig
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.side_columns import fit_scales, log_scale, side_columns, standardised
 from argscore.essays.features.surface import Columns
@@ -21,13 +21,11 @@ from argscore.evaluation.splits import TrainSplit
 from argscore.runs.model import Model
 from argscore.training.batching import batches_by_length
 from argscore.training.devices import predict_batches
-from argscore.training.layers import BiLSTM
+from argscore.training.layers import BiLSTM, padded_rows
 from argscore.training.loop import Batch, Examples, Schedule, cross_entropy, fit_network
 from argscore.training.weights import read_weights, round_to_half, write_weights
 
-BATCH_ESSAYS = 8
 SCORING_ELEMENTS = 4096
-WEIGHT_DECAY = 0.1
 SCALES = "scales.json"
 
 
@@ -42,11 +40,15 @@ class ElementSequence(nn.Module):
         self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(2 * size + 2 * (size // 2), classes))
 
     def forward(self, elements: torch.Tensor, sizes: list[int]) -> torch.Tensor:
-        own, lengths = self.join(elements), torch.tensor(sizes, device=elements.device)
-        is_element = torch.arange(max(sizes), device=own.device) < lengths[:, None]
-        padded = own.new_zeros(*is_element.shape, own.shape[1]).index_put((is_element,), own)
-        whole = (padded.sum(dim=1, keepdim=True) / lengths[:, None, None]).expand_as(padded)
-        return self.output(torch.cat([padded, self.across(padded, lengths), whole], dim=2)[is_element])
+        lengths = torch.tensor(sizes, device=elements.device)
+        return self.output(in_context(self.join(elements), lengths, self.across))
+
+
+def in_context(own: torch.Tensor, lengths: torch.Tensor, across: BiLSTM) -> torch.Tensor:
+    """Set each element's state beside what `across` reads around it, and beside its essay's mean."""
+    padded, is_element = padded_rows(own, lengths)
+    whole = (padded.sum(dim=1, keepdim=True) / lengths[:, None, None]).expand_as(padded)
+    return torch.cat([padded, across(padded, lengths), whole], dim=2)[is_element]
 
 
 class Ensemble(nn.ModuleList):
@@ -63,10 +65,15 @@ def members_mean_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tenso
 
 class EssayNetwork(Model[EssayConfig, EssayFeatures]):
     is_neural = True
+    batch_essays, weight_decay = 8, 0.1
+
+    @property
+    def settings(self) -> EssayNetworkConfig:
+        return self.config.essay_network
 
     def fit(self, features: EssayFeatures, train: TrainSplit) -> None:
         self._scorer, scores = TextScorer.fit(features, train)
-        columns = _columns(features, scores)
+        columns = self.columns(features, scores, training=True)
         self._scales = fit_scales(columns, train.rows)
         elements, essays = standardised(columns, self._scales), _essays_of(features, train.rows)
         labels = np.zeros(len(features), np.int64)
@@ -74,15 +81,15 @@ class EssayNetwork(Model[EssayConfig, EssayFeatures]):
 
         def plan(random: np.random.Generator) -> list[np.ndarray]:
             # Not sorted by length, which goes with the ratings.
-            return np.split(random.permutation(len(essays)), range(BATCH_ESSAYS, len(essays), BATCH_ESSAYS))
+            return np.split(random.permutation(len(essays)), range(self.batch_essays, len(essays), self.batch_essays))
 
         def collate(numbers: np.ndarray) -> Batch:
             chosen = [essays[number] for number in numbers]
             return Batch(_inputs(elements, chosen), torch.from_numpy(labels[np.concatenate(chosen)]))
 
-        settings = self.config.essay_network
+        settings = self.settings
         schedule = Schedule(
-            settings.epochs, settings.learning_rate, train.seed, shape="triangle", weight_decay=WEIGHT_DECAY
+            settings.epochs, settings.learning_rate, train.seed, shape="triangle", weight_decay=self.weight_decay
         )
         torch.manual_seed(train.seed)
         self._network = self._new_network()
@@ -91,7 +98,7 @@ class EssayNetwork(Model[EssayConfig, EssayFeatures]):
         round_to_half(self._network)
 
     def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
-        elements = standardised(_columns(features, self._scorer.scores(features)), self._scales)
+        elements = standardised(self.columns(features, self._scorer.scores(features), training=False), self._scales)
         essays = _essays_of(features, rows)
         numbers = batches_by_length(np.array([len(essay) for essay in essays]), tokens=SCORING_ELEMENTS)
         batches = [[essays[number] for number in batch] for batch in numbers]
@@ -110,16 +117,17 @@ class EssayNetwork(Model[EssayConfig, EssayFeatures]):
         self._network = self._new_network()
         self._network.load_state_dict(read_weights(folder))
 
+    def columns(self, features: EssayFeatures, scores: Columns, *, training: bool) -> Columns:
+        page = {name: log_scale(values) for name, values in features.surface.items() if name.startswith("page_")}
+        side = features.cached("side columns", partial(side_columns, features))
+        return {**side, **page, **features.topics, **scores, **score_context(features, scores)}
+
+    def new_member(self, columns: list[str], classes: int) -> nn.Module:
+        return ElementSequence(len(columns), self.settings.hidden_size, self.settings.dropout, classes)
+
     def _new_network(self) -> Ensemble:
-        settings, classes = self.config.essay_network, len(self.config.corpus.labels)
-        shape = len(self._scales), settings.hidden_size, settings.dropout, classes
-        return Ensemble(ElementSequence(*shape) for _ in range(settings.seeds))
-
-
-def _columns(features: EssayFeatures, scores: Columns) -> Columns:
-    page = {name: log_scale(values) for name, values in features.surface.items() if name.startswith("page_")}
-    side = features.cached("side columns", partial(side_columns, features))
-    return {**side, **page, **features.topics, **scores, **score_context(features, scores)}
+        columns, classes = list(self._scales), len(self.config.corpus.labels)
+        return Ensemble(self.new_member(columns, classes) for _ in range(self.settings.seeds))
 
 
 def _essays_of(features: EssayFeatures, rows: np.ndarray) -> list[np.ndarray]:

@@ -6,9 +6,10 @@ import torch
 from torch import nn
 
 from argscore.encoders.base import TokenLayer
+from argscore.encoders.pooling import pool_spans
 from argscore.encoders.windows import TokenBatch
 from argscore.essays.config import Mixer
-from argscore.training.layers import BiLSTM
+from argscore.training.layers import BiLSTM, padded_rows
 from argscore.training.weights import read_weights, write_weights
 
 SIZE = 128
@@ -25,8 +26,7 @@ class Recurrent(nn.Module):
 
     def forward(self, spans: torch.Tensor, sizes: list[int], **_: torch.Tensor) -> torch.Tensor:
         lengths = torch.tensor(sizes, device=spans.device)
-        is_span = torch.arange(max(sizes), device=spans.device) < lengths[:, None]
-        padded = spans.new_zeros(*is_span.shape, SIZE).index_put((is_span,), spans)
+        padded, is_span = padded_rows(spans, lengths)
         return self.layer(padded, lengths)[is_span]
 
 
@@ -83,16 +83,3 @@ class SpanClassifier(nn.Module):
 
 def _renamed(weights: dict[str, torch.Tensor], old: str, new: str) -> dict[str, torch.Tensor]:
     return {new + name.removeprefix(old) if name.startswith(old) else name: value for name, value in weights.items()}
-
-
-def pool_spans(states: torch.Tensor, spans: torch.Tensor, count: int) -> torch.Tensor:
-    """Return the mean state of each span's tokens beside that of its first; zeros for a span with none."""
-    # A state of zeros in front stands in for the first token of a span that has none.
-    states = nn.functional.pad(states.flatten(0, 1).float(), (0, 0, 1, 0))
-    slot = nn.functional.pad(spans.flatten() + 1, (1, 0))
-    tokens = slot.bincount(minlength=count + 1)[:, None]
-    mean = states.new_zeros(count + 1, states.shape[1]).index_add(0, slot, states) / tokens.clamp(min=1)
-    # As floats, because Apple's GPU has no scatter_reduce for int64 in older versions of torch.
-    places = torch.arange(len(slot), device=slot.device, dtype=torch.float32)
-    first = places.new_zeros(count + 1).scatter_reduce(0, slot, places, "amin", include_self=False).long()
-    return torch.cat([mean, states.index_select(0, first)], dim=1)[1:]

@@ -14,6 +14,7 @@ from argscore.encoders.base import TokenEncoder, TokenLayer, encoder_schedule
 from argscore.encoders.store import EncoderStore
 from argscore.encoders.tokenized import TokenizedText
 from argscore.essays.config import EssayConfig
+from argscore.essays.data.further import TEXT, further_essays
 from argscore.essays.features.element_tokens import role_count, tokenize_essays
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.side_columns import fit_scales, side_columns, standardised
@@ -116,11 +117,15 @@ class Transformer(Model[EssayConfig, EssayFeatures]):
             return encoder
         from argscore.encoders.pretraining import pretrain
 
+        def further_texts() -> list[TokenizedText]:
+            path = self.config.further_essays
+            texts = further_essays(features.batch, path).others[TEXT] if path else []
+            return [encoder.tokenize(text, np.array([[0, len(text)]])) for text in texts]
+
         assert train.scratch, "pretraining keeps its result beside the fold's scratch folder, for the other folds"
         folder = train.scratch.parent / "pretraining"
-        return features.shared.encoders.open(
-            settings, pretrain(settings, self._tokenized(features, encoder), self.config.seed, folder)
-        )
+        texts = self._tokenized(features, encoder) + features.cached("further tokens", further_texts)
+        return features.shared.encoders.open(settings, pretrain(settings, texts, self.config.seed, folder))
 
     def _supervision(self, features: EssayFeatures, train: TrainSplit) -> list[Supervision]:
         targets = np.zeros((len(features), len(self.config.corpus.labels)))

@@ -11,12 +11,10 @@ from argscore.essays.schema import Kind
 NONE, BEGINS, CONTINUES = 0, 1, 1 + len(Kind)
 TAGS = CONTINUES + len(Kind)
 
-# A row of marks is tried from its first only, which keeps the search linear.
-CLAUSE_END = re.compile(
-    r"""(?<![.!?])[.!?]+["'\u201d\u2019)]*(?=\s|[A-Z][a-z])  # a sentence's end, even with the next space forgotten
-      | [,;:](?=\s) | \n | \s(?=because\b)""",
-    re.VERBOSE,
-)
+# A sentence's end, even with the next space forgotten. A row of marks is tried from its first only, which keeps the
+# search linear.
+END_MARK = r"""(?<![.!?])[.!?]+["'\u201d\u2019)]*(?=\s|[A-Z][a-z])"""
+CLAUSE_END = re.compile(END_MARK + r"|[,;:](?=\s)|\n|\s(?=because\b)")
 
 
 class Element(NamedTuple):
@@ -31,13 +29,17 @@ def cut_clauses(text: str) -> np.ndarray:
     >>> cut_clauses("Yes, it is.  No").tolist()
     [[0, 4], [5, 11], [13, 15]]
     """
-    clauses, start = [], 0
-    for end in [*(match.end() for match in CLAUSE_END.finditer(text)), len(text)]:
-        clause = text[start:end]
-        if clause.strip():
-            clauses.append((end - len(clause.lstrip()), start + len(clause.rstrip())))
+    return cut_at(CLAUSE_END, text)
+
+
+def cut_at(ending: re.Pattern[str], text: str) -> np.ndarray:
+    parts, start = [], 0
+    for end in [*(match.end() for match in ending.finditer(text)), len(text)]:
+        part = text[start:end]
+        if part.strip():
+            parts.append((end - len(part.lstrip()), start + len(part.rstrip())))
         start = end
-    return np.array(clauses, int).reshape(-1, 2)
+    return np.array(parts, int).reshape(-1, 2)
 
 
 def true_tags(clauses: np.ndarray, elements: list[Element]) -> np.ndarray:

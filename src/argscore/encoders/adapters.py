@@ -1,0 +1,59 @@
+"""Low-rank adapters: a few megabytes that turn a public encoder into one that knows the task."""
+
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch import nn
+
+from argscore.core.files import read_json, write_json
+from argscore.encoders.config import EncoderConfig
+from argscore.encoders.frozen import LastStates, store_frozen
+from argscore.encoders.loading import layer_stack, load_encoder, open_tokenizer
+from argscore.training.weights import read_weights, write_weights
+
+BASE = "base.json"
+# An adapter adds this many times the product of its two matrices.
+SCALE = 2
+
+
+def with_adapters(encoder: Any, rank: int, frozen_layers: int) -> Any:
+    """Freeze the encoder, and give an adapter to each linear map above the frozen layers."""
+    from peft import LoraConfig, get_peft_model
+
+    learning = set((layer_stack(encoder)[frozen_layers:] if frozen_layers else encoder).modules())
+    names = [name for name, part in encoder.named_modules() if isinstance(part, nn.Linear) and part in learning]
+    return get_peft_model(encoder, LoraConfig(r=rank, lora_alpha=SCALE * rank, target_modules=names))
+
+
+def save_adapters(adapted: Any, settings: EncoderConfig, folder: Path) -> None:
+    """Store the adapters, and the very version of the encoder that they fit."""
+    from peft import get_peft_model_state_dict
+
+    weights = get_peft_model_state_dict(adapted, save_embedding_layers=False)
+    write_weights({name.removeprefix("base_model.model."): each for name, each in weights.items()}, folder, half=True)
+    revision = getattr(adapted.config, "_commit_hash", None)
+    write_json(folder / BASE, Base(settings.encoder, settings.layers, revision)._asdict())
+
+
+class Base(NamedTuple):
+    encoder: str
+    layers: int | None
+    revision: str | None
+
+    @classmethod
+    def of(cls, adapters: Path) -> Self:
+        return cls(**read_json(adapters / BASE))
+
+
+@torch.no_grad()
+def store_merged(adapters: Path, source: str, folder: Path) -> None:
+    """Store the encoder in `source` with the adapters added to its weights. This needs no peft."""
+    weights = read_weights(adapters)
+    encoder = LastStates(
+        load_encoder(EncoderConfig(encoder=source, layers=Base.of(adapters).layers, window=16))
+    ).encoder
+    for name in {key.partition(".lora_")[0] for key in weights}:
+        down, up = (weights[f"{name}.lora_{part}.weight"].float() for part in "AB")
+        encoder.get_submodule(name).weight += SCALE * up @ down
+    store_frozen(encoder, open_tokenizer(source), folder)

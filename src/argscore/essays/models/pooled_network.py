@@ -1,0 +1,60 @@
+"""The essay network with each element's mean state from frozen encoders."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from torch import nn
+
+from argscore.essays.config import PooledNetworkConfig
+from argscore.essays.features.element_tokens import tokenize_essays
+from argscore.essays.features.essay_features import EssayFeatures
+from argscore.essays.features.surface import Columns
+from argscore.essays.models.essay_network import EssayNetwork, in_context
+from argscore.training.layers import BiLSTM, SequenceDropout
+
+STATE = "state_"
+# The states far outnumber the other columns, and would drown them.
+STATE_WEIGHT = 4.0
+
+
+class PooledSequence(nn.Module):
+    """An element's last `states` columns are the encoders'."""
+
+    def __init__(self, others: int, states: int, settings: PooledNetworkConfig, classes: int) -> None:
+        super().__init__()
+        size, self._widths = 2 * (settings.hidden_size // 2), [others, states]
+        self.others = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(others, size))
+        self.state_dropout, self.states = SequenceDropout(settings.state_dropout), nn.Linear(states, size)
+        self.norm, self.across = nn.LayerNorm(size), BiLSTM(size, size // 2)
+        self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(3 * size, classes))
+
+    def forward(self, elements: torch.Tensor, sizes: list[int]) -> torch.Tensor:
+        lengths, (others, states) = torch.tensor(sizes, device=elements.device), elements.split(self._widths, dim=1)
+        read = self.states(self.state_dropout(states, lengths)) * STATE_WEIGHT / states.shape[1] ** 0.5
+        return self.output(in_context(nn.functional.gelu(self.norm(self.others(others) + read)), lengths, self.across))
+
+
+class PooledNetwork(EssayNetwork):
+    wants_gpu = True
+    batch_essays = 16
+
+    @property
+    def settings(self) -> PooledNetworkConfig:
+        return self.config.pooled_network
+
+    def columns(self, features: EssayFeatures, scores: Columns, *, training: bool) -> Columns:
+        states = features.cached("pooled states", partial(self._states, features, training=training))
+        return super().columns(features, scores, training=training) | states
+
+    def new_member(self, columns: list[str], classes: int) -> nn.Module:
+        states = sum(name.startswith(STATE) for name in columns)
+        return PooledSequence(len(columns) - states, states, self.settings, classes)
+
+    def _states(self, features: EssayFeatures, *, training: bool) -> Columns:
+        batch, means = features.batch, []
+        for encoder in map(features.shared.encoders.frozen, self.config.pooled.each()):
+            pooled = encoder.pooled(tokenize_essays(encoder, batch), batch.sizes.tolist(), training=training)
+            means.append(torch.cat(pooled).chunk(2, dim=1)[0])
+        in_table_order = torch.cat(means, dim=1).float().numpy()[np.argsort(np.concatenate(batch.rows))]
+        return {f"{STATE}{number}": values for number, values in enumerate(in_table_order.T.copy())}

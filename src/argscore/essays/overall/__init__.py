@@ -1,0 +1,1 @@
+"""The overall score of an essay, and adapting an encoder to it."""

@@ -1,0 +1,93 @@
+"""Adapting an encoder to the further essays' scores. It sees no training essay, so one result serves every fold."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+
+from argscore.core.console import is_main_process, log
+from argscore.core.errors import counted
+from argscore.core.files import cache_folder, digest
+from argscore.encoders.adapters import save_adapters, store_merged, with_adapters
+from argscore.encoders.base import encoder_schedule
+from argscore.encoders.config import EncoderConfig
+from argscore.encoders.frozen import FrozenLayer, LastStates, checked_network, mean_and_spread
+from argscore.encoders.loading import open_tokenizer
+from argscore.encoders.store import ADAPTED, ADAPTERS
+from argscore.encoders.tokenized import NO_SPAN, tokenize_with
+from argscore.encoders.windows import TokenBatch, Windows
+from argscore.essays.config import EssayConfig
+from argscore.essays.data.further import PROMPT, SCORE, TEXT
+from argscore.essays.data.preparation import prepare
+from argscore.essays.overall.fooling import with_fooling
+from argscore.essays.overall.network import SCORE_HEAD, Reading, ScoreHead, score_loss
+from argscore.essays.overall.sentences import cut_sentences, without_repeats
+from argscore.training.checkpoints import trained_once
+from argscore.training.devices import run_network
+from argscore.training.loop import Batch, Examples, fit_network
+from argscore.training.weights import weights_digest, write_weights
+
+# So many essays give the mean and spread of each dimension of the states.
+SCALING_ESSAYS = 32
+HEAD_DROPOUT = 0.1
+
+
+class AdaptingNetwork(nn.Module):
+    def __init__(self, token_layer: LastStates, head: ScoreHead) -> None:
+        super().__init__()
+        self.token_layer, self.head = token_layer, head
+
+    def forward(self, tokens: TokenBatch, sizes: list[int]) -> Reading:
+        return self.head(tokens._replace(tokens=self.token_layer(tokens)), sizes)
+
+
+def adapt(config: EssayConfig, scored: pd.DataFrame) -> Path:
+    """Return a folder with the adapted encoder, its adapters and its score head. Every process calls this together.
+
+    It lies in the cache, so that a killed run goes on, and another with the same essays and settings need not wait.
+    """
+    settings = config.adaptation.applied_to(config.pooled.each()[0])
+    encoder, essays = checked_network(settings), scored[[TEXT, SCORE, PROMPT]].to_numpy().tolist()
+    source = digest([settings.model_dump(), config.adaptation.rank, config.seed, essays])
+
+    def train(folder: Path, checkpoint: Path) -> None:
+        log.info("Adapting %s to %s with scores.", settings.encoder, counted(len(scored), "further essay"))
+        head = _train(encoder, settings, config.adaptation.rank, scored, config.seed, checkpoint)
+        if is_main_process():
+            save_adapters(encoder.encoder, settings, folder / ADAPTERS)
+            store_merged(folder / ADAPTERS, settings.encoder, folder / ADAPTED)
+            write_weights(head.state_dict(), folder / SCORE_HEAD, half=True)
+
+    return trained_once(cache_folder() / f"adaptation-{weights_digest(encoder, source)}", train)
+
+
+def _train(
+    encoder: LastStates, settings: EncoderConfig, rank: int, scored: pd.DataFrame, seed: int, checkpoint: Path
+) -> ScoreHead:
+    """Give the encoder adapters, train them, and return the head that learnt with them."""
+    plain = [without_repeats(prepare(text).text) for text in scored[TEXT]]
+    essays = list(with_fooling(plain, scored[SCORE].tolist(), scored[PROMPT].tolist(), np.random.default_rng(seed)))
+    tokenizer = open_tokenizer(settings.encoder)
+    windows = Windows.of(tokenizer, settings.window)
+    texts = [tokenize_with(tokenizer, essay.text, cut_sentences(essay.text)) for essay in essays]
+
+    def collate(numbers: np.ndarray) -> Batch:
+        sizes = [len(essays[number].is_padding) for number in numbers]
+        rows = [torch.tensor(np.append(essays[number].score, essays[number].is_padding)).float() for number in numbers]
+        inputs = {"tokens": windows.collate([texts[number] for number in numbers], sizes), "sizes": sizes}
+        return Batch(inputs, pad_sequence(rows, batch_first=True, padding_value=np.nan))
+
+    torch.manual_seed(seed)
+    samples = [collate(np.array([number])).inputs["tokens"] for number in range(min(len(texts), SCALING_ESSAYS))]
+    states = torch.cat(
+        [run_network(encoder, {"batch": each}, mixed_precision=True)[each.spans != NO_SPAN] for each in samples]
+    )
+    encoder.encoder = with_adapters(encoder.encoder, rank, settings.frozen_layers)
+    network = AdaptingNetwork(encoder, ScoreHead(FrozenLayer(*mean_and_spread(states), 1, HEAD_DROPOUT)))
+    examples = Examples(partial(windows.make_batches, texts, settings.batch_tokens), collate, score_loss)
+    fit_network(network, examples, encoder_schedule(settings, seed), checkpoint=checkpoint)
+    return network.head
