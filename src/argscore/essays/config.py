@@ -79,8 +79,9 @@ class EssayNetworkConfig(Settings):
 
 
 class PooledNetworkConfig(EssayNetworkConfig):
-    state_dropout: Dropout = 0.4
-    epochs: PositiveInt = 6
+    dropout: Dropout = 0.3
+    state_dropout: Dropout = 0.55
+    epochs: PositiveInt = 8
     learning_rate: PositiveFloat = 0.003
 
 
@@ -125,7 +126,7 @@ class SegmenterConfig(EncoderConfig):
 
     kind: Literal["light", "pooled", "encoder", "none"] = "light"
     light_epochs: PositiveInt = 3
-    pooled_epochs: PositiveInt = 6
+    pooled_epochs: PositiveInt = 8
     pooled_seeds: PositiveInt = 3
     # A run does not store this, so a segmenter that was put off can be added to it later.
     when: Literal["always", "if_quick"] = Field(default="always", exclude=True)

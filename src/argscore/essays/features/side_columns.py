@@ -5,6 +5,8 @@ import numpy as np
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.surface import Columns
 
+# A column whose name starts with this marks the elements of one type.
+TYPE_COLUMN = "is_"
 # By column, the mean and the spread of the training rows.
 Scales = dict[str, tuple[float, float]]
 
@@ -14,7 +16,7 @@ def side_columns(features: EssayFeatures) -> Columns:
     batch = features.batch
     columns = {
         **{name: values for name, values in features.surface.items() if not name.startswith(("page_", "kind"))},
-        **{f"is_{name}": batch.is_type(name) for name in batch.schema.types},
+        **{TYPE_COLUMN + name: batch.is_type(name) for name in batch.schema.types},
         **features.graphs.local,
         "sp_ranking": features.graphs.sp_ranking,
     }

@@ -9,29 +9,37 @@ from torch import nn
 from argscore.essays.config import PooledNetworkConfig
 from argscore.essays.features.element_tokens import tokenize_essays
 from argscore.essays.features.essay_features import EssayFeatures
+from argscore.essays.features.side_columns import TYPE_COLUMN
 from argscore.essays.features.surface import Columns
 from argscore.essays.models.essay_network import EssayNetwork, in_context
 from argscore.training.layers import BiLSTM, SequenceDropout
 
 STATE = "state_"
 # The states far outnumber the other columns, and would drown them.
-STATE_WEIGHT = 4.0
+STATE_WEIGHT = 3.2
+# It lets the few weights that tell the types apart keep up with the rest.
+TYPE_WEIGHT = 3.0
+OUTPUT_DROPOUT = 0.2
 
 
 class PooledSequence(nn.Module):
-    """An element's last `states` columns are the encoders'."""
+    """Each type of element weighs what is read from the states in its own way. Those are the last `columns`."""
 
-    def __init__(self, others: int, states: int, settings: PooledNetworkConfig, classes: int) -> None:
+    def __init__(self, columns: list[str], settings: PooledNetworkConfig, classes: int) -> None:
         super().__init__()
-        size, self._widths = 2 * (settings.hidden_size // 2), [others, states]
-        self.others = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(others, size))
+        size, states = 2 * (settings.hidden_size // 2), sum(name.startswith(STATE) for name in columns)
+        self._widths = [len(columns) - states, states]
+        self._types = [place for place, name in enumerate(columns) if name.startswith(TYPE_COLUMN)]
+        self.others = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(len(columns) - states, size))
         self.state_dropout, self.states = SequenceDropout(settings.state_dropout), nn.Linear(states, size)
+        self.by_type = nn.Parameter(torch.zeros(len(self._types), size))
         self.norm, self.across = nn.LayerNorm(size), BiLSTM(size, size // 2)
-        self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(3 * size, classes))
+        self.output = nn.Sequential(nn.Dropout(OUTPUT_DROPOUT), nn.Linear(3 * size, classes))
 
     def forward(self, elements: torch.Tensor, sizes: list[int]) -> torch.Tensor:
         lengths, (others, states) = torch.tensor(sizes, device=elements.device), elements.split(self._widths, dim=1)
         read = self.states(self.state_dropout(states, lengths)) * STATE_WEIGHT / states.shape[1] ** 0.5
+        read = read * (1 + TYPE_WEIGHT * (elements[:, self._types] > 0).float() @ self.by_type)
         return self.output(in_context(nn.functional.gelu(self.norm(self.others(others) + read)), lengths, self.across))
 
 
@@ -48,8 +56,7 @@ class PooledNetwork(EssayNetwork):
         return super().columns(features, scores, training=training) | states
 
     def new_member(self, columns: list[str], classes: int) -> nn.Module:
-        states = sum(name.startswith(STATE) for name in columns)
-        return PooledSequence(len(columns) - states, states, self.settings, classes)
+        return PooledSequence(columns, self.settings, classes)
 
     def _states(self, features: EssayFeatures, *, training: bool) -> Columns:
         batch, means = features.batch, []

@@ -31,9 +31,9 @@ from argscore.training.layers import BiLSTM, SequenceDropout, padded_rows
 from argscore.training.loop import Batch, Examples, Schedule, cross_entropy, fit_network
 from argscore.training.weights import read_weights, round_to_half, write_weights
 
-SIZE, DROPOUT = 128, 0.2
+SIZE, STATE_DROPOUT, DROPOUT = 128, 0.4, 0.25
 BATCH_ESSAYS, SCORING_CLAUSES = 16, 4096
-LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.1
+LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.15
 # So many essays give the mean and spread of each dimension.
 SCALING_ESSAYS = 200
 # The states are many, and the table of usual moves is small but must grow large. These even out how fast they learn.
@@ -46,7 +46,7 @@ class ClauseSequence(nn.Module):
 
     def __init__(self, states: int) -> None:
         super().__init__()
-        self.state_dropout, self.dropout = SequenceDropout(DROPOUT), nn.Dropout(DROPOUT)
+        self.state_dropout, self.dropout = SequenceDropout(STATE_DROPOUT), nn.Dropout(DROPOUT)
         self.states, self.position = nn.Linear(states, SIZE), nn.Linear(POSITION_FEATURES, SIZE)
         self.norm, self.across = nn.LayerNorm(SIZE), BiLSTM(SIZE, SIZE // 2)
         self.move, self.move_by_state, self.tag = (nn.Linear(SIZE, size) for size in (MOVES, STATES * MOVES, TAGS))
