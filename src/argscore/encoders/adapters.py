@@ -29,10 +29,13 @@ def with_adapters(encoder: Any, rank: int, frozen_layers: int) -> Any:
 def save_adapters(adapted: Any, settings: EncoderConfig, folder: Path) -> None:
     """Store the adapters, and the very version of the encoder that they fit."""
     from peft import get_peft_model_state_dict
+    from transformers.utils import cached_file
 
     weights = get_peft_model_state_dict(adapted, save_embedding_layers=False)
     write_weights({name.removeprefix("base_model.model."): each for name, each in weights.items()}, folder, half=True)
-    revision = getattr(adapted.config, "_commit_hash", None)
+    # The hub's cache keeps a model's files in a folder that is named for their commit.
+    is_local = Path(settings.encoder).is_dir()
+    revision = None if is_local else Path(cached_file(settings.encoder, "config.json")).parent.name
     write_json(folder / BASE, Base(settings.encoder, settings.layers, revision)._asdict())
 
 

@@ -86,7 +86,7 @@ def _downloaded(adapters: Path) -> str:
     from argscore.encoders.adapters import Base
 
     name, _, revision = Base.of(adapters)
-    if Path(name).is_absolute():
+    if revision is None:
         return name
     log.info("Setting up %s, once. It needs %s from Hugging Face.", PRETRAINED, name)
     try:
