@@ -1,4 +1,12 @@
-# The strongest recipe measured on all five folds. Add --set further_essays=TABLE to adapt the first encoder.
-base: pretrained
+# The strongest recipe measured on all five folds. It needs no further essays.
+task: essays
+models: [pooled_lightgbm, pooled_network]
+graph:
+  evidence: both
 pooled:
-  encoders: [FacebookAI/roberta-base:8, FacebookAI/roberta-large:16]
+  encoders: [FacebookAI/roberta-large:16]
+pooled_network:
+  seeds: 5
+segmenter:
+  kind: pooled
+  pooled_seeds: 5

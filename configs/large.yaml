@@ -1,11 +1,8 @@
 # For a GPU: all of `best`, and beside it a long-context encoder that is pretrained on masked spans, then fine-tuned.
 base: best
-models: [lightgbm, pooled_network, transformer]
+models: [pooled_lightgbm, pooled_network, transformer]
 blend:
   stack: true
-adaptation:
-  frozen_layers: 0
-  without_prompts: []
 transformer:
   encoder: answerdotai/ModernBERT-base
   window: 2048

@@ -1,6 +1,6 @@
 # The recipe of the shipped model: one small encoder, so that a class is graded in seconds. model/build.py trains it.
 task: essays
-models: [lightgbm, pooled_network]
+models: [pooled_lightgbm, pooled_network]
 graph:
   evidence: both
 pooled:

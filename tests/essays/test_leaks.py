@@ -40,7 +40,9 @@ RECIPES = {
         "lightgbm.graph_features": ["propagated", "df-quad"],
         **tiny(encoder, pretraining_epochs=1),
     },
-    "pooled states": lambda encoder: pooled(encoder) | {"models": ["pooled_network"], "segmenter.kind": "none"},
+    "pooled states": lambda encoder: (
+        pooled(encoder) | {"models": ["pooled_lightgbm", "pooled_network"], "segmenter.kind": "none"}
+    ),
     "a frozen encoder with a teacher": lambda encoder: {
         "models": ["transformer"],
         **tiny(encoder, fine_tune=False, teacher="teacher", teacher_folds=2, unrated=str(SAMPLE / "train.csv")),
@@ -96,7 +98,7 @@ def test_a_held_out_essays_score_reaches_nothing_in_its_fold(
         changed = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=fold, overrides=settings).path
     for part in ("adapted", "score_head"):
         assert snapshot(changed / "shared" / part) == snapshot(adapted_run / "shared" / part)
-    for name in ("lightgbm", "pooled_network", "segmenter", "scorer"):
+    for name in ("pooled_lightgbm", "pooled_network", "segmenter", "scorer"):
         assert learnt(changed, 0, name) == learnt(adapted_run, 0, name)
     assert learnt(changed, 1, "scorer") != learnt(adapted_run, 1, "scorer")
 

@@ -159,7 +159,7 @@ class EssayConfig(RunConfig):
 
     @property
     def reads_pooled_states(self) -> bool:
-        return "pooled_network" in self.models or self.segmenter.kind == "pooled"
+        return bool({"pooled_lightgbm", "pooled_network"}.intersection(self.models)) or self.segmenter.kind == "pooled"
 
     @model_validator(mode="before")
     @classmethod

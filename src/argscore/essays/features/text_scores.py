@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 from scipy import sparse
 
 from argscore.core.arrays import write_arrays
+from argscore.essays.data.batch import EssayBatch
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.surface import Columns
 from argscore.essays.schema import TYPES, Schema
@@ -24,6 +25,18 @@ CONTEXT_TYPES = ("Position", "Claim", "Evidence", "Concluding Statement")
 def score_targets(schema: Schema) -> dict[str, int]:
     """Return the labels that get a score, by key. Of three or more, the second follows from the others."""
     return {key: label for label, key in enumerate(schema.label_keys) if label != 1 or len(schema.labels) == 2}
+
+
+def centred_targets(batch: EssayBatch, train: TrainSplit) -> pd.DataFrame:
+    """For each training row, whether it has each scored label, less how often its type does."""
+    targets = pd.DataFrame(train.labels[:, None] == list(score_targets(batch.schema).values()), dtype=float)
+    return targets - targets.groupby(batch.kind[train.rows]).transform("mean")
+
+
+def inner_folds(batch: EssayBatch, train: TrainSplit) -> np.ndarray:
+    """Return each training essay's inner fold. Copies of an essay are one group, and share theirs."""
+    group = pd.factorize(train.groups[np.unique(batch.essay[train.rows], return_index=True)[1]])[0]
+    return np.random.default_rng(train.seed).permutation(group.max() + 1)[group] % INNER_FOLDS
 
 
 def fit_ridges(matrix: sparse.csr_array, targets: np.ndarray, masks: np.ndarray, penalty: float) -> np.ndarray:
@@ -55,12 +68,8 @@ class TextScorer:
     def fit(cls, features: EssayFeatures, train: TrainSplit) -> tuple[Self, Columns]:
         """Return the scorer and every row's scores; a training row is scored without its essay's labels."""
         batch = features.batch
-        essays, first_row, essay = np.unique(batch.essay[train.rows], return_index=True, return_inverse=True)
-        targets = pd.DataFrame(train.labels[:, None] == list(score_targets(batch.schema).values()), dtype=float)
-        targets -= targets.groupby(batch.kind[train.rows]).transform("mean")
-        # Copies of an essay are one group, and share an inner fold.
-        group = pd.factorize(train.groups[first_row])[0]
-        inner = np.random.default_rng(train.seed).permutation(group.max() + 1)[group] % INNER_FOLDS
+        essays, essay = np.unique(batch.essay[train.rows], return_inverse=True)
+        targets, inner = centred_targets(batch, train), inner_folds(batch, train)
         levels = {
             "element": (train.rows, targets.to_numpy(), inner[essay]),
             "essay": (essays, targets.groupby(essay).mean().to_numpy(), inner),

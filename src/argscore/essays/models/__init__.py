@@ -8,6 +8,7 @@ MODELS = ModelRegistry(
         "bilstm": "argscore.essays.models.bilstm:BiLstm",
         "essay_network": "argscore.essays.models.essay_network:EssayNetwork",
         "lightgbm": "argscore.essays.models.lightgbm:LightGbm",
+        "pooled_lightgbm": "argscore.essays.models.pooled_lightgbm:PooledLightGbm",
         "pooled_network": "argscore.essays.models.pooled_network:PooledNetwork",
         "transformer": "argscore.essays.models.transformer:Transformer",
     },

@@ -1,15 +1,12 @@
 """The essay network with each element's mean state from frozen encoders."""
 
-from functools import partial
-
-import numpy as np
 import torch
 from torch import nn
 
 from argscore.essays.config import PooledNetworkConfig
-from argscore.essays.features.element_tokens import tokenize_essays
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.side_columns import TYPE_COLUMN
+from argscore.essays.features.state_scores import pooled_states
 from argscore.essays.features.surface import Columns
 from argscore.essays.models.essay_network import EssayNetwork, in_context
 from argscore.training.layers import BiLSTM, SequenceDropout
@@ -52,16 +49,9 @@ class PooledNetwork(EssayNetwork):
         return self.config.pooled_network
 
     def columns(self, features: EssayFeatures, scores: Columns, *, training: bool) -> Columns:
-        states = features.cached("pooled states", partial(self._states, features, training=training))
-        return super().columns(features, scores, training=training) | states
+        states = pooled_states(features, self.config.pooled, training=training).T.copy()
+        named = {f"{STATE}{number}": values for number, values in enumerate(states)}
+        return super().columns(features, scores, training=training) | named
 
     def new_member(self, columns: list[str], classes: int) -> nn.Module:
         return PooledSequence(columns, self.settings, classes)
-
-    def _states(self, features: EssayFeatures, *, training: bool) -> Columns:
-        batch, means = features.batch, []
-        for encoder in map(features.shared.encoders.frozen, self.config.pooled.each()):
-            pooled = encoder.pooled(tokenize_essays(encoder, batch), batch.sizes.tolist(), training=training)
-            means.append(torch.cat(pooled).chunk(2, dim=1)[0])
-        in_table_order = torch.cat(means, dim=1).float().numpy()[np.argsort(np.concatenate(batch.rows))]
-        return {f"{STATE}{number}": values for number, values in enumerate(in_table_order.T.copy())}
