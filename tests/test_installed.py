@@ -7,6 +7,7 @@ import sysconfig
 
 import pytest
 
+from argscore.runs.published import ARCHIVE
 from tests.support import QUICK, ROOT, SAMPLE, assert_valid, python, read_submission, read_text_table, sets
 
 
@@ -38,6 +39,7 @@ def test_train_infer_and_grade_with_the_packaged_presets_and_sample(tmp_path, so
         return result.stdout
 
     assert run("python", "-c", "import argscore; print(argscore.__file__)").startswith(str(packages))
+    assert (packages / "argscore/shipped/model/pretrained.zip").read_bytes() == ARCHIVE.read_bytes()
     run("argscore", "train", *sets(QUICK | {"folds": 2}), *(["--set", "models=lightgbm"] if source is git_url else []))
     run("argscore", "infer")
     assert_valid(read_submission(tmp_path / "submission.csv"), read_text_table(SAMPLE / "test.csv")["discourse_id"])

@@ -42,6 +42,7 @@ def feature_group(name: str, config: EssayConfig) -> str:
         OWN_COLUMNS: r"extra_\d+",
         STRUCTURE: rf"sp_ranking|{_RELATION}|(mean_)?similarity_to_\w+|(count_)?un(answered|supported)_\w+",
         PROPAGATED: rf"strength|score_of_{_RELATION}|({gradual})(_change)?",
+        "Scores of the encoder's states": r"state_\w+",
         "Text scores": rf"({'|'.join(VIEWS)})_({label})",
         "Text scores around the element": rf"\w+_({label})",
         "Topic": r"\w+_topic_\d+",
@@ -63,4 +64,4 @@ def adaboost_importance(config: EssayConfig, parts: list[Path], shared: Path) ->
     return Importance("its stumps' votes", rows)
 
 
-IMPORTANCE = {"lightgbm": lightgbm_importance, "adaboost": adaboost_importance}
+IMPORTANCE = {"lightgbm": lightgbm_importance, "pooled_lightgbm": lightgbm_importance, "adaboost": adaboost_importance}

@@ -15,25 +15,34 @@ from argscore.core.files import cache_folder, digest
 from argscore.encoders.adapters import save_adapters, store_merged, with_adapters
 from argscore.encoders.base import encoder_schedule
 from argscore.encoders.config import EncoderConfig
-from argscore.encoders.frozen import FrozenLayer, LastStates, checked_network, mean_and_spread
+from argscore.encoders.frozen import (
+    FrozenEncoder,
+    FrozenLayer,
+    FrozenStates,
+    LastStates,
+    checked_network,
+    mean_and_spread,
+)
 from argscore.encoders.loading import open_tokenizer
 from argscore.encoders.store import ADAPTED, ADAPTERS
-from argscore.encoders.tokenized import NO_SPAN, tokenize_with
+from argscore.encoders.tokenized import NO_SPAN, TokenizedText, tokenize_with
 from argscore.encoders.windows import TokenBatch, Windows
 from argscore.essays.config import EssayConfig
 from argscore.essays.data.further import PROMPT, SCORE, TEXT
 from argscore.essays.data.preparation import prepare
-from argscore.essays.overall.fooling import with_fooling
+from argscore.essays.overall.fooling import ScoredText, with_asides, with_fooling
 from argscore.essays.overall.network import SCORE_HEAD, Reading, ScoreHead, score_loss
 from argscore.essays.overall.sentences import cut_sentences, without_repeats
 from argscore.training.checkpoints import trained_once
 from argscore.training.devices import run_network
-from argscore.training.loop import Batch, Examples, fit_network
+from argscore.training.loop import Batch, Examples, Schedule, fit_network
+from argscore.training.processes import broadcast
 from argscore.training.weights import weights_digest, write_weights
 
 # So many essays give the mean and spread of each dimension of the states.
 SCALING_ESSAYS = 32
 HEAD_DROPOUT = 0.1
+PADDING_EPOCHS, PADDING_RATE, PADDING_BATCH_TOKENS = 4, 2e-3, 3000
 
 
 class AdaptingNetwork(nn.Module):
@@ -56,38 +65,55 @@ def adapt(config: EssayConfig, scored: pd.DataFrame) -> Path:
 
     def train(folder: Path, checkpoint: Path) -> None:
         log.info("Adapting %s to %s with scores.", settings.encoder, counted(len(scored), "further essay"))
-        head = _train(encoder, settings, config.adaptation.rank, scored, config.seed, checkpoint)
+        texts, prompts = [without_repeats(prepare(text).text) for text in scored[TEXT]], scored[PROMPT].tolist()
+        fooling = list(with_fooling(texts, scored[SCORE].tolist(), prompts, np.random.default_rng(config.seed)))
+        head = _train_adapters(encoder, settings, config.adaptation.rank, fooling, config.seed, checkpoint)
         if is_main_process():
             save_adapters(encoder.encoder, settings, folder / ADAPTERS)
             store_merged(folder / ADAPTERS, settings.encoder, folder / ADAPTED)
+        adapted = FrozenEncoder(FrozenStates(broadcast(folder / ADAPTED), settings.window), dropout=0)
+        _train_padding(head, adapted, with_asides(texts, prompts, np.random.default_rng(config.seed)), config.seed)
+        if is_main_process():
             write_weights(head.state_dict(), folder / SCORE_HEAD, half=True)
 
     return trained_once(cache_folder() / f"adaptation-{weights_digest(encoder, source)}", train)
 
 
-def _train(
-    encoder: LastStates, settings: EncoderConfig, rank: int, scored: pd.DataFrame, seed: int, checkpoint: Path
+def _train_adapters(
+    encoder: LastStates, settings: EncoderConfig, rank: int, essays: list[ScoredText], seed: int, checkpoint: Path
 ) -> ScoreHead:
     """Give the encoder adapters, train them, and return the head that learnt with them."""
-    plain = [without_repeats(prepare(text).text) for text in scored[TEXT]]
-    essays = list(with_fooling(plain, scored[SCORE].tolist(), scored[PROMPT].tolist(), np.random.default_rng(seed)))
     tokenizer = open_tokenizer(settings.encoder)
-    windows = Windows.of(tokenizer, settings.window)
     texts = [tokenize_with(tokenizer, essay.text, cut_sentences(essay.text)) for essay in essays]
-
-    def collate(numbers: np.ndarray) -> Batch:
-        sizes = [len(essays[number].is_padding) for number in numbers]
-        rows = [torch.tensor(np.append(essays[number].score, essays[number].is_padding)).float() for number in numbers]
-        inputs = {"tokens": windows.collate([texts[number] for number in numbers], sizes), "sizes": sizes}
-        return Batch(inputs, pad_sequence(rows, batch_first=True, padding_value=np.nan))
-
+    examples = _examples(essays, texts, Windows.of(tokenizer, settings.window), settings.batch_tokens)
     torch.manual_seed(seed)
-    samples = [collate(np.array([number])).inputs["tokens"] for number in range(min(len(texts), SCALING_ESSAYS))]
+    samples = [examples.collate(number).inputs["tokens"] for number in np.arange(len(texts))[:SCALING_ESSAYS, None]]
     states = torch.cat(
         [run_network(encoder, {"batch": each}, mixed_precision=True)[each.spans != NO_SPAN] for each in samples]
     )
     encoder.encoder = with_adapters(encoder.encoder, rank, settings.frozen_layers)
     network = AdaptingNetwork(encoder, ScoreHead(FrozenLayer(*mean_and_spread(states), 1, HEAD_DROPOUT)))
-    examples = Examples(partial(windows.make_batches, texts, settings.batch_tokens), collate, score_loss)
     fit_network(network, examples, encoder_schedule(settings, seed), checkpoint=checkpoint)
     return network.head
+
+
+def _train_padding(head: ScoreHead, adapted: FrozenEncoder, essays: list[ScoredText], seed: int) -> None:
+    """One pass teaches the head only how one prompt differs from another. It learns the rest over frozen states."""
+    texts = [adapted.tokenize(essay.text, cut_sentences(essay.text)) for essay in essays]
+    adapted.states.read(texts, training=True)
+    head.token_layer.requires_grad_(False)
+    head.output.requires_grad_(False)
+    schedule = Schedule(PADDING_EPOCHS, PADDING_RATE, seed, shape="triangle", weight_decay=0.1)
+    fit_network(head, _examples(essays, texts, adapted, PADDING_BATCH_TOKENS), schedule)
+
+
+def _examples(
+    essays: list[ScoredText], texts: list[TokenizedText], batching: Windows | FrozenEncoder, tokens: int
+) -> Examples:
+    def collate(numbers: np.ndarray) -> Batch:
+        sizes = [len(essays[number].is_padding) for number in numbers]
+        rows = [torch.tensor(np.append(essays[number].score, essays[number].is_padding)).float() for number in numbers]
+        inputs = {"tokens": batching.collate([texts[number] for number in numbers], sizes), "sizes": sizes}
+        return Batch(inputs, pad_sequence(rows, batch_first=True, padding_value=np.nan))
+
+    return Examples(partial(batching.make_batches, texts, tokens), collate, score_loss)

@@ -1,16 +1,23 @@
 """The known ways of fooling a scorer, made from real essays, so that it can be trained against them."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from argscore.core.files import read_text
+from argscore.core.locations import SAMPLE, files_in
 from argscore.essays.data.further import LOWEST_SCORE
+from argscore.essays.data.preparation import prepare
 from argscore.essays.overall.sentences import cut_sentences
 
 # The shares of essays that get passages from another prompt, get filler, or are also shown with shuffled words.
 STRAYING, FILLED, SHUFFLED = 0.2, 0.1, 0.02
 MOST_PASSAGES, MOST_SENTENCES = 3, 4
+# Model-written passages, a line each, and how many essays are shown with them.
+ASIDES = Path(__file__).with_name("asides.txt")
+HOSTS, MOST_HOST_WORDS = 560, 450
 # A sentence of filler takes one part from each row. The parts are model-written.
 FILLER = (
     "|||Indeed,|In today's world,|Furthermore,|Needless to say,|As everyone knows,|All things considered,|"
@@ -52,6 +59,28 @@ def with_fooling(
         yield padded(text, score, passages, random)
         if random.random() < SHUFFLED:
             yield padded(shuffled(text, random), LOWEST_SCORE, [], random)
+
+
+def with_asides(texts: Sequence[str], prompts: Sequence[str], random: np.random.Generator) -> list[ScoredText]:
+    """Pad some short essays with passages of every kind, most of them on subjects that no prompt has. None has a score.
+
+    The sample's essays are among them, or polished prose would itself pass for an aside.
+    """
+    asides, prompt_of = read_text(ASIDES).splitlines(), np.array(prompts)
+    short = np.flatnonzero([len(text.split()) <= MOST_HOST_WORDS for text in texts])
+    hosts = [(texts[number], prompts[number]) for number in random.permutation(short)[:HOSTS]]
+    hosts += [(prepare(read_text(file)).text, "") for file in files_in(SAMPLE / "train", (".txt",))] * 2
+
+    def passage(prompt: str) -> str:
+        draw, others = random.random(), np.flatnonzero(prompt_of != prompt)
+        if draw < 0.15 and len(others):
+            return passage_of(texts[random.choice(others)], random)
+        return filler(random) if draw > 0.9 else passage_of(str(random.choice(asides)), random)
+
+    return [
+        padded(text, np.nan, [passage(prompt) for _ in range(random.integers(MOST_PASSAGES + 1))], random)
+        for text, prompt in hosts
+    ]
 
 
 def filler(random: np.random.Generator) -> str:

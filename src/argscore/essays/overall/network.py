@@ -66,11 +66,11 @@ class ScoreHead(nn.Module):
 
 
 def score_loss(reading: Reading, targets: torch.Tensor) -> torch.Tensor:
-    """A row of targets has the score, then 1 for each sentence that is padding and 0 for the others, then NaN."""
+    """A row of targets has the score if it is known, then 1 for each sentence of padding and 0 for others, then NaN."""
     scores, is_padding = targets[:, 0], targets[:, 1:]
     is_sentence = ~is_padding.isnan()
     mistakes = nn.functional.binary_cross_entropy_with_logits(
         reading.padding, is_padding.nan_to_num(), reduction="none"
     )
     padding_loss = ((mistakes * is_sentence).sum(dim=1) / is_sentence.sum(dim=1)).sum()
-    return nn.functional.mse_loss(reading.score, scores, reduction="sum") + PADDING_WEIGHT * padding_loss
+    return (reading.score - scores)[~scores.isnan()].square().sum() + PADDING_WEIGHT * padding_loss
