@@ -110,6 +110,7 @@ def test_the_score_reaches_the_tables_and_pages_and_repetition_does_not_raise_it
     assert np.isnan(essays["score"]["recipe"])
     page, index = ((tmp_path / "pages" / name).read_text("utf-8") for name in ("plain.html", "index.html"))
     assert f"about {score:.1f}" in page
+    assert "would probably give" not in (tmp_path / "pages/short.html").read_text("utf-8")
     assert f"between {low:.1f} and {high:.1f}" in page
     assert f"({low:.1f}\u2013{high:.1f})" in index
 

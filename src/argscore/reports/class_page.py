@@ -11,6 +11,7 @@ from argscore.essays.feedback.advice import ADVICE
 from argscore.essays.feedback.essay import ELEMENT_COLUMNS, RatedEssay
 from argscore.essays.feedback.remarks import feedback_on
 from argscore.essays.feedback.revision import revision_of
+from argscore.essays.overall.score import FEWEST_SCORED_WORDS
 from argscore.essays.schema import LABELS, TYPES, Kind
 from argscore.reports.essay_page import SYMBOLS, EarlierDraft, write_essay_page
 from argscore.reports.pages import write_page
@@ -51,6 +52,7 @@ def write_class(
         problems=problems,
         notices=notices,
         symbols=SYMBOLS,
+        fewest_scored_words=FEWEST_SCORED_WORDS,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from argscore.essays.feedback.essay import RatedEssay, Span
 from argscore.essays.feedback.remarks import advice_for, feedback_on
 from argscore.essays.feedback.revision import Revision
+from argscore.essays.overall.score import FEWEST_SCORED_WORDS
 from argscore.essays.schema import LABELS, TYPES
 from argscore.reports.maps import Link, column_map, outline_links
 from argscore.reports.pages import write_page
@@ -96,6 +97,7 @@ def write_essay_page(file: Path, essay: RatedEssay, notices: list[str], earlier:
         file,
         "essay.html",
         symbols=SYMBOLS,
+        fewest_scored_words=FEWEST_SCORED_WORDS,
         feedback=feedback,
         elements=elements,
         passages=list(passages(essay, [check.place for check in feedback.checks if check.place])),

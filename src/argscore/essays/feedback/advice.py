@@ -12,7 +12,7 @@ ADVICE = {
     ),
     Kind.POSITION: (
         "Say in one sentence, in your own words, which side you take. Do not just repeat the prompt.",
-        "Sharpen your stance: say exactly what should happen, and hint at your main reason.",
+        "Sharpen your stance: say exactly what you hold, in your own words.",
         "Keep a clear stance, and check that every paragraph serves it.",
     ),
     Kind.CLAIM: (

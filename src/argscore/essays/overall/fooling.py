@@ -15,9 +15,9 @@ from argscore.essays.overall.sentences import cut_sentences
 # The shares of essays that get passages from another prompt, get filler, or are also shown with shuffled words.
 STRAYING, FILLED, SHUFFLED = 0.2, 0.1, 0.02
 MOST_PASSAGES, MOST_SENTENCES = 3, 4
-# Model-written passages, a line each, and how many essays are shown with them.
-ASIDES = Path(__file__).with_name("asides.txt")
-HOSTS, MOST_HOST_WORDS = 560, 450
+# Model-written passages and platitudes, a line each, and how many essays are shown with each kind.
+ASIDES, PLATITUDES = (Path(__file__).with_name(name) for name in ("asides.txt", "platitudes.txt"))
+HOSTS, PLATITUDE_HOSTS, MOST_HOST_WORDS, MOST_PLATITUDES = 560, 300, 450, 5
 # A sentence of filler takes one part from each row. The parts are model-written.
 FILLER = (
     "|||Indeed,|In today's world,|Furthermore,|Needless to say,|As everyone knows,|All things considered,|"
@@ -62,11 +62,12 @@ def with_fooling(
 
 
 def with_asides(texts: Sequence[str], prompts: Sequence[str], random: np.random.Generator) -> list[ScoredText]:
-    """Pad some short essays with passages of every kind, most of them on subjects that no prompt has. None has a score.
+    """Pad some short essays with passages on subjects that no prompt has, or with platitudes. None has a score.
 
     The sample's essays are among them, or polished prose would itself pass for an aside.
     """
-    asides, prompt_of = read_text(ASIDES).splitlines(), np.array(prompts)
+    asides, platitudes = (read_text(file).splitlines() for file in (ASIDES, PLATITUDES))
+    prompt_of = np.array(prompts)
     short = np.flatnonzero([len(text.split()) <= MOST_HOST_WORDS for text in texts])
     hosts = [(texts[number], prompts[number]) for number in random.permutation(short)[:HOSTS]]
     hosts += [(prepare(read_text(file)).text, "") for file in files_in(SAMPLE / "train", (".txt",))] * 2
@@ -80,6 +81,9 @@ def with_asides(texts: Sequence[str], prompts: Sequence[str], random: np.random.
     return [
         padded(text, np.nan, [passage(prompt) for _ in range(random.integers(MOST_PASSAGES + 1))], random)
         for text, prompt in hosts
+    ] + [
+        padded(text, np.nan, random.permutation(platitudes)[: random.integers(2, MOST_PLATITUDES + 1)].tolist(), random)
+        for text, _ in hosts[-PLATITUDE_HOSTS:]
     ]
 
 
