@@ -108,11 +108,23 @@ def test_the_score_reaches_the_tables_and_pages_and_repetition_does_not_raise_it
     assert essays["score"][["twice", "titled"]].tolist() == [score] * 2
     assert essays["score"]["short"] < score
     assert np.isnan(essays["score"]["recipe"])
+    in_python = argscore.load(adapted_run).grade(ESSAY).attrs
+    assert in_python == pytest.approx({"score": score, "score_low": low, "score_high": high}, abs=0.01)
     page, index = ((tmp_path / "pages" / name).read_text("utf-8") for name in ("plain.html", "index.html"))
     assert f"about {score:.1f}" in page
     assert "would probably give" not in (tmp_path / "pages/short.html").read_text("utf-8")
     assert f"between {low:.1f} and {high:.1f}" in page
     assert f"({low:.1f}\u2013{high:.1f})" in index
+
+
+def test_without_the_training_essays_scores_a_run_says_that_it_gives_none(
+    tmp_path, encoder, further_table, caplog
+):
+    pd.read_csv(further_table)[:20].to_csv(tmp_path / "others.csv", index=False)
+    settings = pooled(encoder, tmp_path / "others.csv") | {"models": "adaboost"}
+    run = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
+    assert "will give no overall score" in caplog.text
+    assert run.grade(ESSAY).attrs == {}
 
 
 def test_the_scorer_and_the_segmenter_learn_from_the_sample(adapted_run, further_table):

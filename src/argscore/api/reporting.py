@@ -33,6 +33,7 @@ def report(
     folder = OutputFolder(output, "report", inputs=[file.expanduser() for file in (input, by_table) if file])
     folder.check([INDEX])
     run.refuse_untrained()
+    _ = run.folder.table  # refuses a run that comes without its rows
     details = training_details(run, open_input(input)) if input else _details_at_hand(run)
     table = by_table or (details and details.table)
     if by and not table:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from argscore.core.console import log
-from argscore.core.errors import InputError
+from argscore.core.errors import InputError, counted
 from argscore.core.files import Location, digest
 from argscore.core.locations import SAMPLE
 from argscore.core.tables import Source, has_column
@@ -17,7 +17,7 @@ from argscore.encoders.sentences import SentenceEncoder
 from argscore.encoders.store import EncoderStore
 from argscore.essays.config import EssayConfig
 from argscore.essays.data.batch import EssayBatch
-from argscore.essays.data.further import FurtherEssays, further_essays
+from argscore.essays.data.further import SCORE, FurtherEssays, further_essays
 from argscore.essays.data.table import Essays, EssayTable, find_table
 from argscore.essays.data.twins import merged_essay_ids
 from argscore.essays.features.essay_features import EssayFeatures
@@ -25,7 +25,7 @@ from argscore.essays.features.featurizer import Featurizer
 from argscore.essays.features.shared import SENTENCE_ENCODER, Shared
 from argscore.essays.models import MODELS
 from argscore.essays.models.importance import IMPORTANCE
-from argscore.essays.overall.score import HeldOutError
+from argscore.essays.overall.score import FEWEST_SCORES, HeldOutError
 from argscore.essays.schema import KAGGLE, LABEL_COLUMN
 from argscore.essays.segmentation.scoring import f1_scores
 from argscore.evaluation.scoring import read_labels
@@ -96,15 +96,29 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
         return read_labels(table, self.id_column, "label" if is_aliased else LABEL_COLUMN, self.labels)
 
     def pretrain(self, content: EssayBatch) -> Path | None:
+        if not self.config.further_essays:
+            return None
+        further, without = self._further(content), self.config.adaptation.without_prompts
+        known = np.isfinite(self._training_scores(content)).sum()
+        log.info(
+            "%s has %s besides the training ones, %d with a score to learn from. Training essays with a score: %d.",
+            *(self.config.further_essays, counted(len(further.others), "essay"), len(further.scored(without)), known),
+        )
         if self._adapts(content):
             from argscore.essays.overall.adaptation import adapt
 
-            return adapt(self.config, self._further(content).scored(self.config.adaptation.without_prompts))
-        is_pretrained = "transformer" in self.config.models and self.config.transformer.pretraining_epochs
-        if self.config.further_essays and not is_pretrained:
+            if known < FEWEST_SCORES:
+                log.warning(
+                    "This run will give no overall score. To measure its error, further_essays must also hold at "
+                    "least %d of the training essays with their scores.",
+                    FEWEST_SCORES,
+                )
+            return adapt(self.config, further.scored(without))
+        if not ("transformer" in self.config.models and self.config.transformer.pretraining_epochs):
             log.warning(
-                "Nothing learns from further_essays in this run. Their scores serve a pooled model or segmenter, "
-                "and their texts serve transformer.pretraining_epochs."
+                "Nothing learns from further_essays in this run. Adaptation needs a pooled model or segmenter, and "
+                "scores in a column named %s. Plain texts serve only transformer.pretraining_epochs.",
+                SCORE,
             )
         return None
 
@@ -114,12 +128,10 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
             from argscore.essays.segmentation.segmenters import open_segmenter
 
             factories[SEGMENTER] = lambda features: open_segmenter(self.config, features.shared)
-        if self._adapts(content):
-            from argscore.essays.overall.scorer import FEWEST_SCORES, EssayReader, Scorer
+        if self._adapts(content) and np.isfinite(scores := self._training_scores(content)).sum() >= FEWEST_SCORES:
+            from argscore.essays.overall.scorer import EssayReader, Scorer
 
-            scores = np.where(content.has_file, self._further(content).training_scores, np.nan)
-            if np.isfinite(scores).sum() >= FEWEST_SCORES:
-                factories[SCORER] = lambda features: Scorer(EssayReader(self.config, features.shared), scores)
+            factories[SCORER] = lambda features: Scorer(EssayReader(self.config, features.shared), scores)
         return factories
 
     def _has_segmenter(self, content: EssayBatch) -> bool:
@@ -136,6 +148,9 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
 
     def _further(self, content: EssayBatch) -> FurtherEssays:
         return further_essays(content, str(self.config.further_essays))
+
+    def _training_scores(self, content: EssayBatch) -> np.ndarray:
+        return np.where(content.has_file, self._further(content).training_scores, np.nan)
 
     def component_metrics(self, scores: Callable[[str], list[Any]]) -> dict[str, Any]:
         metrics: dict[str, Any] = {}

@@ -82,6 +82,7 @@ def _unpack(archive: Path, scratch: Path) -> Path:
 def _downloaded(adapters: Path) -> str:
     """Return the folder of the very version of the encoder that the adapters fit."""
     from huggingface_hub import snapshot_download
+    from huggingface_hub.constants import HF_HUB_CACHE
 
     from argscore.encoders.adapters import Base
 
@@ -94,7 +95,8 @@ def _downloaded(adapters: Path) -> str:
     except Exception as error:  # the hub's client has its own errors, and those of whichever HTTP library it uses
         patterns = " ".join(f"--include '{pattern}'" for pattern in ENCODER_FILES)
         raise InputError(
-            f"The {PRETRAINED} model needs {name} from Hugging Face, which could not be downloaded "
+            f"The {PRETRAINED} model needs {name} (500 MB) from Hugging Face, which could not be downloaded "
             f"({type(error).__name__}). Connect to the internet once. Or, on a computer that is connected, run "
-            f"`hf download {name} --revision {revision} {patterns}` and copy its ~/.cache/huggingface here."
+            f"`hf download {name} --revision {revision} {patterns}`, and copy the folder "
+            f"~/.cache/huggingface/hub from there to {HF_HUB_CACHE} on this one."
         ) from None

@@ -14,6 +14,7 @@ from argscore.essays.segmentation.confidence import is_fragment
 from argscore.essays.segmentation.gaps import Gap
 
 ELEMENT_COLUMNS = ["essay_id", "start", "end", "discourse_type", "discourse_text", *LABELS]
+SCORE_COLUMNS = ["score", "score_low", "score_high"]
 
 Span = tuple[int, int]
 

@@ -16,7 +16,7 @@ from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.documents import check_essay
 from argscore.essays.data.preparation import Prepared, prepare
 from argscore.essays.data.table import MAX_ELEMENTS, Essays
-from argscore.essays.feedback.essay import ELEMENT_COLUMNS, Finding, RatedEssay
+from argscore.essays.feedback.essay import ELEMENT_COLUMNS, SCORE_COLUMNS, Finding, RatedEssay
 from argscore.essays.feedback.notices import Notices, notices_about, padding_notices
 from argscore.essays.schema import KAGGLE, LABELS, TYPES
 from argscore.essays.segmentation.calibration import GIVEN, Calibration, Tally
@@ -113,10 +113,12 @@ class Grader:
         if not isinstance(text, str):
             raise InputError(f"The essay must be a string, not {type(text).__name__}. Read its file first.")
         check_essay(text, "The essay")
-        (essay,) = self._rate_texts({SINGLE_ID: text}, refuse_oversized=True)
+        (essay,) = self._with_scores(list(self._rate_texts({SINGLE_ID: text}, refuse_oversized=True)), [True])
         for message in essay.notices.messages:
             log.warning("%s", message)
         table = pd.DataFrame(essay.table_rows(), columns=ELEMENT_COLUMNS)
+        if essay.score:
+            table.attrs = dict(zip(SCORE_COLUMNS, essay.score, strict=True))
         return table.astype({"start": int, "end": int, **dict.fromkeys(LABELS, float)})
 
     def rate_plain(self, texts: Mapping[str, str]) -> Iterator[RatedEssay]:

@@ -68,7 +68,10 @@ def notices_about(text: str, prompt: str | None = None, *, is_split: bool = Fals
     repeated, copied = repeated_words(words, REPEATED_RUN), copied_words(words, _just_words(prompt or ""))
     messages = []
     if repeated.sum() > MOST_REPEATED * len(words):
-        messages.append(f"Repetition: {repeated.mean():.0%} of the words repeat earlier passages of this essay.")
+        messages.append(
+            f"Repetition: {repeated.mean():.0%} of the words repeat earlier passages of this essay. "
+            "That can inflate the ratings."
+        )
     if copied.sum() > MOST_COPIED * len(words):
         messages.append(f"Copying: {copied.mean():.0%} of the words are copied from the prompt.")
     own = int((~repeated & ~copied).sum()) if messages else len(words)
@@ -89,8 +92,8 @@ def padding_notices(sentences: list[str], words: int) -> list[str]:
         return []
     opening = textwrap.shorten(max(sentences, key=len), 70, placeholder="…")
     return [
-        f"Padding: {count / words:.0%} of the words seem to be off the subject or to say nothing, and add nothing to "
-        f"the score. Check, for example, “{opening}”"
+        f"Padding: {count / words:.0%} of the words seem to be off the subject or to say nothing. They add nothing to "
+        f"the overall score, but can inflate the ratings. Check, for example, “{opening}”"
     ]
 
 

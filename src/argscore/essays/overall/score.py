@@ -9,6 +9,8 @@ from argscore.essays.data.further import HIGHEST_SCORE, LOWEST_SCORE
 
 # A range reaches so many held-out errors to each side. docs/pretrained.md gives how often it holds the raters' score.
 RANGE_ERRORS = 1.8
+# With fewer, a fold's error would say nothing of how far to trust a score.
+FEWEST_SCORES = 30
 # PERSUADE has hardly a shorter essay, so below this the range is unmeasured.
 FEWEST_SCORED_WORDS = 150
 

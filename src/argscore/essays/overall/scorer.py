@@ -23,8 +23,6 @@ from argscore.evaluation.splits import TrainSplit
 from argscore.training.curve import TrainingCurve
 from argscore.training.weights import read_weights
 
-# With fewer, a fold's error would say nothing of how far to trust a score.
-FEWEST_SCORES = 30
 CORRECTION = "correction.safetensors"
 PENALTY = 30.0
 
