@@ -38,9 +38,9 @@ def graded(run: Predictor, texts: pd.Series) -> pd.DataFrame:
 
 
 def agreement(essays: pd.DataFrame) -> str:
-    """Spearman's correlations are within each prompt, and averaged by the prompts' sizes."""
+    """Spearman's correlations are within each prompt, and averaged by their sizes; over all essays if few."""
     essays = essays.dropna(subset=["score", "truth"])
-    prompts = [group for _, group in essays.groupby("prompt_name") if len(group) > 10]
+    prompts = [group for _, group in essays.groupby("prompt_name") if len(group) > 10] or [essays]
     score, words = (
         np.average([spearmanr(each[column], each["truth"])[0] for each in prompts], weights=list(map(len, prompts)))
         for column in ("score", "words")

@@ -110,7 +110,7 @@ def _views(features: EssayFeatures, states: np.ndarray, scales: dict[str, np.nda
 
 
 def _columns(features: EssayFeatures, scores: dict[str, np.ndarray]) -> Columns:
-    columns = {}
+    columns: Columns = {}
     for place, target in enumerate(score_targets(features.batch.schema)):
         own, departure, essay, by_type = (scores[name][:, place] for name in PENALTIES)
         mean = features.batch.essay_mean(own)
