@@ -117,9 +117,7 @@ def test_the_score_reaches_the_tables_and_pages_and_repetition_does_not_raise_it
     assert f"({low:.1f}\u2013{high:.1f})" in index
 
 
-def test_without_the_training_essays_scores_a_run_says_that_it_gives_none(
-    tmp_path, encoder, further_table, caplog
-):
+def test_without_the_training_essays_scores_a_run_says_that_it_gives_none(tmp_path, encoder, further_table, caplog):
     pd.read_csv(further_table)[:20].to_csv(tmp_path / "others.csv", index=False)
     settings = pooled(encoder, tmp_path / "others.csv") | {"models": "adaboost"}
     run = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
