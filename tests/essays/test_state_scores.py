@@ -20,12 +20,14 @@ def test_a_row_is_scored_by_the_ridge_that_did_not_see_its_fold():
 def test_scores_follow_states_that_tell_the_label_and_not_those_that_only_name_the_row(fast_run, is_telling):
     run = predictor(fast_run)
     data = run.task.read_training(SAMPLE)
-    features, train = run.task.features(data.content, run.members[""].shared), data.train_split(np.arange(200), seed=0)
+    seen = data.content.essay < 30
+    features = run.task.features(data.content, run.members[""].shared)
+    train = data.train_split(np.flatnonzero(seen), seed=0)
     states = np.random.default_rng(0).normal(size=(len(features), 4 if is_telling else 1000)).astype(np.float32)
     states[:, 0] += 9 * is_telling * (data.labels == 2)
     scorer, columns = StateScorer.fit(features, states, train)
-    for rows in (slice(200), slice(200, None)):
+    for rows in (seen, ~seen):
         correlation = np.corrcoef(columns["state_typed_effective"][rows], data.labels[rows] == 2)[0, 1]
         assert correlation > 0.8 if is_telling else correlation < 0.3
     for name, values in scorer.scores(features, states).items():
-        np.testing.assert_array_equal(values[200:], columns[name][200:])
+        np.testing.assert_array_equal(values[~seen], columns[name][~seen])
