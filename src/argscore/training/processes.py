@@ -1,7 +1,9 @@
 """Working together under `accelerate launch`. A lone process never imports torch for this."""
 
+import atexit
 import os
 from datetime import timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 from argscore.training.hardware import requested_hardware
@@ -24,7 +26,16 @@ def process_state() -> Any:
     """Join the other processes. The first call fixes the time-out, so nothing else may create Accelerate's state."""
     from accelerate import PartialState
 
+    _leave_at_exit()
     return PartialState(cpu=needs_cpu(), timeout=PATIENCE)
+
+
+@cache
+def _leave_at_exit() -> None:
+    """If the group's threads are still there when Python shuts down, they now and then abort a finished process."""
+    from torch import distributed
+
+    atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
 
 
 def needs_cpu() -> bool:
