@@ -117,6 +117,10 @@ def _key(text: TokenizedText) -> bytes:
     return text.tokens.astype(np.int32).tobytes()
 
 
+def scaling_sample(texts: Sequence[Any]) -> list[Any]:
+    return list(texts[:: -(-len(texts) // SCALING_TEXTS)])
+
+
 def mean_and_spread(sample: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Describe each dimension of some states, rounded as the result will be stored."""
     return sample.mean(dim=0).half().float(), sample.std(dim=0).clamp(min=0.01).half().float()
@@ -180,7 +184,7 @@ class FrozenEncoder(TokenEncoder):
 
     def new_layer(self, texts: Sequence[TokenizedText], roles: int) -> TokenLayer:
         self.states.read(texts, training=True)
-        sample = self.states.of(texts[:: -(-len(texts) // SCALING_TEXTS)]).float()
+        sample = self.states.of(scaling_sample(texts)).float()
         return FrozenLayer(*mean_and_spread(sample), roles, self._dropout)
 
     def empty_layer(self, roles: int) -> TokenLayer:

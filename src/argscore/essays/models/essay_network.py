@@ -26,6 +26,7 @@ from argscore.training.loop import Batch, Examples, Schedule, cross_entropy, fit
 from argscore.training.weights import read_weights, round_to_half, write_weights
 
 SCORING_ELEMENTS = 4096
+WEIGHT_DECAY = 0.1
 SCALES = "scales.json"
 
 
@@ -65,7 +66,7 @@ def members_mean_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tenso
 
 class EssayNetwork(Model[EssayConfig, EssayFeatures]):
     is_neural = True
-    batch_essays, weight_decay = 8, 0.1
+    batch_essays = 8
 
     @property
     def settings(self) -> EssayNetworkConfig:
@@ -89,7 +90,7 @@ class EssayNetwork(Model[EssayConfig, EssayFeatures]):
 
         settings = self.settings
         schedule = Schedule(
-            settings.epochs, settings.learning_rate, train.seed, shape="triangle", weight_decay=self.weight_decay
+            settings.epochs, settings.learning_rate, train.seed, shape="triangle", weight_decay=WEIGHT_DECAY
         )
         torch.manual_seed(train.seed)
         self._network = self._new_network()

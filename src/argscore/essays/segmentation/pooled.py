@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from argscore.encoders.frozen import mean_and_spread
+from argscore.encoders.frozen import mean_and_spread, scaling_sample
 from argscore.essays.config import EssayConfig
 from argscore.essays.features.shared import Shared
 from argscore.essays.segmentation.chain import GOES_ON, MOVES, STATES, absence, best_spans, forward, states_and_moves
@@ -34,8 +34,6 @@ from argscore.training.weights import read_weights, round_to_half, write_weights
 SIZE, STATE_DROPOUT, DROPOUT = 128, 0.4, 0.25
 BATCH_ESSAYS, SCORING_CLAUSES = 16, 4096
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.15
-# So many essays give the mean and spread of each dimension.
-SCALING_ESSAYS = 200
 # The states are many, and the table of usual moves is small but must grow large. These even out how fast they learn.
 STATE_SCALE, TABLE_SCALE = 0.35, 10
 IMPOSSIBLE = -1e4
@@ -110,7 +108,7 @@ class PooledSegmenter(Segmenter[torch.Tensor]):
     def learn(self, examples: Sequence[Example[torch.Tensor]], train: TrainSplit) -> TrainingCurve:
         splits, states, _ = zip(*examples, strict=True)
         targets = [np.column_stack([*states_and_moves(tags), tags]) for tags in (each.tags for each in examples)]
-        sample = torch.cat(states[:: -(-len(states) // SCALING_ESSAYS)]).float()
+        sample = torch.cat(scaling_sample(states)).float()
         torch.manual_seed(train.seed)
         self._network = network = ClauseEnsemble(sample.shape[1], self._settings.pooled_seeds)
         network.mean[:], network.spread[:] = mean_and_spread(sample)
