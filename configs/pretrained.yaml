@@ -5,15 +5,13 @@ graph:
   evidence: both
 pooled:
   encoders: [FacebookAI/roberta-base:8]
+  int8: true
 segmenter:
   kind: pooled
 # This happens only where further_essays names a table with scores.
 adaptation:
   frozen_layers: 4
-  # Every third prompt in the alphabet, so that the figures for new prompts can be measured with this very encoder.
-  without_prompts:
-    - A Cowboy Who Rode the Waves
-    - Community service
-    - Driverless cars
-    - Grades for extracurricular activities
-    - Seeking multiple opinions
+  learning_rate: 7.0e-4
+  # Never learnt from, so that the figures for an ordinary class and a new prompt are of this very encoder.
+  set_aside: 600
+  without_prompts: [A Cowboy Who Rode the Waves]

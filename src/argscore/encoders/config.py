@@ -21,6 +21,7 @@ class EncoderConfig(Settings):
     batch_tokens: PositiveInt = 2048
     accumulation: PositiveInt = 2
     gradient_checkpointing: bool = False
+    int8: bool = False
 
 
 def _split_depth(name: str) -> tuple[str, int | None]:
@@ -33,6 +34,7 @@ class PooledConfig(Settings):
 
     encoders: OneOrMore[str] = ("FacebookAI/roberta-base:8",)
     window: int = Field(default=512, ge=16)
+    int8: bool = False
 
     @model_validator(mode="after")
     def _each_keeps_a_layer(self) -> Self:
@@ -42,7 +44,7 @@ class PooledConfig(Settings):
 
     def each(self) -> list[EncoderConfig]:
         return [
-            EncoderConfig(encoder=encoder, layers=layers, fine_tune=False, window=self.window)
+            EncoderConfig(encoder=encoder, layers=layers, fine_tune=False, window=self.window, int8=self.int8)
             for encoder, layers in map(_split_depth, self.encoders)
         ]
 

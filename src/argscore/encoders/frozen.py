@@ -15,6 +15,7 @@ from argscore.core.errors import InputError
 from argscore.encoders.base import RoleAndShapeEmbedding, TokenEncoder, TokenLayer
 from argscore.encoders.config import EncoderConfig
 from argscore.encoders.digests import architecture_digest
+from argscore.encoders.int8 import has_int8, use_int8
 from argscore.encoders.loading import empty_encoder, load_encoder, open_tokenizer, trying_encoder
 from argscore.encoders.pooling import pool_spans
 from argscore.encoders.tokenized import NO_SPAN, TokenizedText, tokenize_with, with_spans_numbered_on
@@ -58,8 +59,8 @@ def store_frozen(encoder: Any, tokenizer: Any, folder: Path) -> None:
 class FrozenStates:
     """A stored encoder's state for each token of the texts that it has read, in fp16."""
 
-    def __init__(self, folder: Path, window: int) -> None:
-        self._folder, self._window = folder, window
+    def __init__(self, folder: Path, window: int, int8: bool = False) -> None:
+        self._folder, self._window, self._int8 = folder, window, int8 and has_int8()
         self.tokenizer = open_tokenizer(str(folder))
         self._states: dict[bytes, bytes] | Store = {}
 
@@ -69,6 +70,8 @@ class FrozenStates:
         with torch.random.fork_rng(devices=[]):
             network = LastStates(empty_encoder(self._folder))
         network.encoder.load_state_dict(read_weights(self._folder, min(self._folder.glob("[!.]*.safetensors")).name))
+        if self._int8:
+            use_int8(network.encoder, self.tokenizer)
         return network
 
     @property
@@ -79,8 +82,8 @@ class FrozenStates:
         """In training the states are kept on disk, so that it resumes and its processes can share out the reading."""
         if training:
             if isinstance(self._states, dict):
-                encoder = self._network.encoder
-                inputs = [weights_digest(encoder), architecture_digest(encoder), self._window, precision()]
+                encoder, arithmetic = self._network.encoder, "int8" if self._int8 else precision()
+                inputs = [weights_digest(encoder), architecture_digest(encoder), self._window, arithmetic]
                 self._states = Store("states", inputs)
             self._read_missing(texts[process_number() :: process_count()])
             gathered(None)
@@ -95,8 +98,10 @@ class FrozenStates:
         if not (missing := [text for key, text in wanted.items() if key not in self._states]):
             return
         windows = Windows.of(self.tokenizer, self._window)
+        # Rounding to int8 magnifies the least difference, so there a text is never padded to another's length.
+        tokens = 1 if self._int8 else READING_TOKENS
         with casting_weights_once():
-            for numbers in track(windows.make_batches(missing, READING_TOKENS), "Reading essays"):
+            for numbers in track(windows.make_batches(missing, tokens), "Reading essays"):
                 self._read_batch([missing[number] for number in numbers], windows)
 
     def _read_batch(self, texts: Sequence[TokenizedText], windows: Windows) -> None:

@@ -23,7 +23,7 @@ class EncoderStore:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._states: dict[tuple[Path, int], FrozenStates] = {}
+        self._states: dict[tuple[Path, int, bool], FrozenStates] = {}
 
     def prepare(self, settings: EncoderConfig) -> None:
         """Refuse an encoder that cannot work, and store one that all folds share."""
@@ -45,7 +45,7 @@ class EncoderStore:
     def frozen(self, settings: EncoderConfig) -> "FrozenEncoder":
         from argscore.encoders.frozen import FrozenEncoder, FrozenStates
 
-        key = self._frozen_folder(settings), settings.window
+        key = self._frozen_folder(settings), settings.window, settings.int8
         if key not in self._states:
             self._states[key] = FrozenStates(*key)
         return FrozenEncoder(self._states[key], settings.dropout)

@@ -24,7 +24,7 @@ essays:
   essay_network: {hidden_size: 128, dropout: 0.2, epochs: 10, learning_rate: 0.002, seeds: 3}
   lightgbm: {rounds: 350, learning_rate: 0.07, leaves: 24, min_leaf_rows: 50, feature_fraction: 0.35, l2: 20.0,
       graph_features: [sp_ranking, local, propagated], parameters: {}}
-  pooled: {encoders: ['FacebookAI/roberta-base:8'], window: 512}
+  pooled: {encoders: ['FacebookAI/roberta-base:8'], window: 512, int8: false}
   pooled_network: {hidden_size: 128, dropout: 0.3, epochs: 8, learning_rate: 0.003, seeds: 3, state_dropout: 0.55}
   adaptation: {rank: 16, frozen_layers: 0, epochs: 1, learning_rate: 0.0004, head_learning_rate: 0.001, batch_tokens: 1024,
       accumulation: 4, without_prompts: [], set_aside: 0, adapters: null}

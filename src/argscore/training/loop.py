@@ -188,9 +188,12 @@ class _Trainer:
         self.scaler.scale(loss)
         weight = rows / operations.reduce(loss.new_tensor(rows), "sum").clamp(min=1)
         own = [torch.zeros_like(each) if each.grad is None else each.grad for each in self._learning]
-        summed = operations.reduce(parameters_to_vector([loss, *own]) * weight, "sum")
-        for parameter, part in zip(self._learning, summed[1:].split([each.numel() for each in own]), strict=True):
-            parameter.grad = part.view_as(parameter)
+        is_used = loss.new_tensor([each.grad is not None for each in self._learning])
+        summed = operations.reduce(parameters_to_vector([loss, is_used, *own]) * weight, "sum")
+        _, uses, *parts = summed.split([1, len(own), *(each.numel() for each in own)])
+        for parameter, used, part in zip(self._learning, uses.tolist(), parts, strict=True):
+            # As in a lone process, the optimiser passes over a head that had no labels in this step.
+            parameter.grad = part.view_as(parameter) if used else None
         return summed[0]
 
 

@@ -29,6 +29,7 @@ from argscore.encoders.frozen import (
     checked_network,
     mean_and_spread,
 )
+from argscore.encoders.int8 import has_int8, use_int8
 from argscore.encoders.loading import open_tokenizer
 from argscore.encoders.pooling import pool_spans
 from argscore.encoders.store import ADAPTED, ADAPTERS
@@ -116,6 +117,8 @@ def adapt(config: EssayConfig, essays: pd.DataFrame) -> Path:
     def train(folder: Path, checkpoint: Path) -> None:
         log.info("Adapting %s to %s.", settings.encoder, counted(len(essays), "further essay"))
         examples = _examples(settings, shown, tagged, has_scores=has_scores)
+        if settings.int8 and has_int8():
+            use_int8(encoder.encoder, open_tokenizer(settings.encoder))
         network = _new_network(encoder, examples, settings, config)
         schedule = encoder_schedule(settings, config.seed)
         rates = schedule.rates | {"span_head.": SPAN_HEAD_SPEED * schedule.learning_rate}
@@ -128,7 +131,7 @@ def adapt(config: EssayConfig, essays: pd.DataFrame) -> Path:
                 write_weights(network.span_head.state_dict(), adapters, half=True, name=SPAN_HEAD)
             _merge(folder, settings)
         if has_scores:
-            adapted = FrozenEncoder(FrozenStates(broadcast(folder / ADAPTED), settings.window), dropout=0)
+            adapted = FrozenEncoder(FrozenStates(broadcast(folder / ADAPTED), settings.window, settings.int8), dropout=0)
             _train_filler(network.score_head, adapted, asides, config.seed)
             if is_main_process():
                 write_weights(network.score_head.state_dict(), adapters, half=True, name=SCORE_HEAD)
