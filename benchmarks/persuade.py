@@ -24,7 +24,7 @@ def with_cached_states(path: str | Path, folds: list[int] | None = None) -> Pred
     run = predictor(path, folds)
     member = run.members[""]
     for settings in member.task.config.pooled.each() if member.task.config.reads_pooled_states else ():
-        member.shared.encoders.frozen(settings).states.read([], training=True)
+        member.shared.encoders.frozen(settings).read([], training=True)
     return run
 
 

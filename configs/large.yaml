@@ -1,14 +1,16 @@
-# For a GPU: `best`, but its transformer is a long-context encoder, pretrained on masked spans and then fine-tuned.
+# For a GPU: every stage, with an encoder that reads a whole essay at once.
 base: best
-blend:
-  stack: true
+models: [pooled_lightgbm, pooled_network, transformer]
+pooled:
+  encoders: [answerdotai/ModernBERT-base, FacebookAI/roberta-large:16]
+adaptation:
+  frozen_layers: 0
+  masked_epochs: 2
+  gradient_checkpointing: true
 transformer:
   encoder: answerdotai/ModernBERT-base
   layers: null
-  fine_tune: true
   window: 2048
-  pretraining_epochs: 4
-  pretraining_learning_rate: 5.0e-5
-  learning_rate: 5.0e-5
-  head_learning_rate: 5.0e-4
+  fine_tune: true
+  epochs: 2
   gradient_checkpointing: true

@@ -1,25 +1,19 @@
-# For two CPU cores: RoBERTa's lower layers read each essay once, and each fold trains only the layers on top.
+# One encoder reads each essay once, and every fold trains small heads on its states.
+# With further_essays, adapters first learn those. With transformer.fine_tune=true, they also learn in each fold.
 task: essays
 models: [lightgbm, transformer]
-blend:
-  stack: true
 graph:
   evidence: both
+pooled:
+  encoders: [FacebookAI/roberta-base:8]
+  int8: true
+adaptation:
+  frozen_layers: 4
+  learning_rate: 7.0e-4
 transformer:
   encoder: FacebookAI/roberta-base
   layers: 8
+  int8: true
   fine_tune: false
-  epochs: 2
-  batch_tokens: 4096
-  accumulation: 1
-# The same encoder, so that reading serves both.
 segmenter:
-  kind: encoder
-  encoder: FacebookAI/roberta-base
-  layers: 8
-  fine_tune: false
-  dropout: 0.3
-  epochs: 6
-  head_learning_rate: 2.0e-3
-  batch_tokens: 4096
-  accumulation: 1
+  kind: pooled

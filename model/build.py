@@ -10,6 +10,9 @@ from argscore.cli.command import command, run_alone
 from argscore.reports.scores import score_table
 from argscore.runs.published import ARCHIVE, PRETRAINED, publish
 
+# Never learnt from, so that the figures for an ordinary class and a new prompt are of this very encoder.
+SET_ASIDE = {"adaptation.set_aside": 600, "adaptation.without_prompts": ["A Cowboy Who Rode the Waves"]}
+
 
 @command
 def build(
@@ -18,7 +21,7 @@ def build(
     output: Path = ARCHIVE,
 ) -> None:
     """Train the preset `pretrained` into outputs/pretrained, and pack it without its training rows."""
-    run = predictor(train(PRETRAINED, input, overrides={"further_essays": further_essays.as_posix()}))
+    run = predictor(train(PRETRAINED, input, overrides=SET_ASIDE | {"further_essays": further_essays.as_posix()}))
     print(score_table(run))
     publish(run.folder, output)
     print(f"Wrote {output}: {output.stat().st_size / 1e6:.1f} MB.")

@@ -87,7 +87,8 @@ def default_run(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def transformer_run(tmp_path_factory, encoder):
-    return _trained(tmp_path_factory, "transformer", SAMPLE, {**QUICK, **tiny(encoder, mixer="graph")})
+    settings = {"models": ["lightgbm", "transformer"], "blend.stack": True}
+    return _trained(tmp_path_factory, "fast", SAMPLE, QUICK | tiny(encoder) | settings)
 
 
 @pytest.fixture(scope="session")

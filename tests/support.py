@@ -32,30 +32,36 @@ QUICK = {
     "essay_network.seeds": 2,
     "segmenter.kind": "none",
 }
+QUICK_HEAD = {"pooled_network.epochs": 2, "pooled_network.hidden_size": 8, "pooled_network.seeds": 2}
 QUICK_DEBATES = {"folds": 3, "graph_network.steps": 12, "graph_network.hidden_size": 8, "symmetric_gn.steps": 3}
 
 
-def tiny(encoder, section="transformer", **settings):
-    shape = {"encoder": str(encoder), "layers": 2, "window": 64, "fine_tune": True}
+def tiny(encoder, **settings):
+    shape = {"encoder": str(encoder), "layers": 2, "window": 64, "int8": False, "fine_tune": True}
     settings = {**shape, "epochs": 1, "accumulation": 1, "batch_tokens": 1024, **settings}
-    return {f"{section}.{key}": value for key, value in settings.items()}
+    return QUICK_HEAD | {f"transformer.{key}": value for key, value in settings.items()}
 
 
 def frozen(encoder):
-    segmenter = tiny(encoder, "segmenter", kind="encoder", fine_tune=False, epochs=6, head_learning_rate=0.01)
-    return QUICK | tiny(encoder, fine_tune=False) | segmenter
+    return pooled(encoder) | tiny(encoder, fine_tune=False)
 
 
 def pooled(encoder, further_essays=None):
-    network = {"pooled_network.epochs": 2, "pooled_network.hidden_size": 8, "pooled_network.seeds": 2}
     segmenter = {"segmenter.kind": "pooled", "segmenter.pooled_epochs": 12, "segmenter.pooled_seeds": 2}
     adaptation = {"adaptation.frozen_layers": 1, "adaptation.rank": 2, "adaptation.accumulation": 1}
     reading = {
         "pooled.encoders": f"{encoder}:2",
         "pooled.window": 64,
+        "pooled.int8": False,
         "further_essays": further_essays and str(further_essays),
     }
-    return QUICK | network | segmenter | adaptation | reading
+    return QUICK | QUICK_HEAD | segmenter | adaptation | reading
+
+
+def every_stage(encoder, further_essays):
+    models = ["lightgbm", "pooled_lightgbm", "pooled_network", "transformer"]
+    stages = {"models": models, "adaptation.masked_epochs": 1, "pseudo_labels.students": models[1:]}
+    return pooled(encoder, further_essays) | tiny(encoder) | stages | {"segmenter.pooled_epochs": 2}
 
 
 def sets(settings):

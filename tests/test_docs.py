@@ -56,8 +56,7 @@ def test_every_public_name_and_config_key_is_documented():
         name for name in argscore.__all__ if f"argscore.{name}" not in interface or not getattr(argscore, name)
     ] == []
     keys = {*setting_keys(EssayConfig), *setting_keys(DebateConfig)}
-    inherited = {key for key in keys if key.replace("segmenter.", "transformer.") in keys - {key}}
-    assert sorted(key for key in keys - inherited if f"`{key}`" not in configuration) == []
+    assert sorted(key for key in keys if f"`{key}`" not in configuration) == []
 
 
 @pytest.mark.parametrize("name", sorted(set(argscore.__all__) - {"InputError"}))

@@ -4,7 +4,6 @@ import transformers
 
 from argscore.encoders import frozen
 from argscore.encoders.config import EncoderConfig
-from argscore.encoders.fine_tuned import FineTunedEncoder
 from argscore.encoders.store import EncoderStore
 from tests.support import SAMPLE
 
@@ -19,8 +18,9 @@ def test_an_encoder_with_only_a_sentencepiece_model_tokenizes_with_offsets(tmp_p
     )
     sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}
     transformers.DebertaV2Model(transformers.DebertaV2Config(vocab_size=300, **sizes)).save_pretrained(tmp_path)
-    encoder = FineTunedEncoder(EncoderConfig(encoder=str(tmp_path), window=32))
-    encoder.check()
+    settings, store = EncoderConfig(encoder=str(tmp_path), window=32), EncoderStore(tmp_path)
+    store.prepare(settings)
+    encoder = store.frozen(settings)
     text = encoder.tokenize("one is so that the other", np.array([[0, 6], [10, 24]]))
     spans = [encoder.tokenizer.decode(text.tokens[text.spans == span]).strip() for span in (0, 1)]
     assert spans == ["one is", "that the other"]
@@ -28,9 +28,9 @@ def test_an_encoder_with_only_a_sentencepiece_model_tokenizes_with_offsets(tmp_p
 
 def test_processes_share_out_a_frozen_encoders_reading(tmp_path, encoder, monkeypatch):
     monkeypatch.setenv("ARGSCORE_CACHE", str(tmp_path / "cache"))
-    settings = EncoderConfig(encoder=str(encoder), fine_tune=False, window=64)
+    settings = EncoderConfig(encoder=str(encoder), window=64)
     EncoderStore(tmp_path).prepare(settings)
-    first, second = (EncoderStore(tmp_path).open(settings) for _ in range(2))
+    first, second = (EncoderStore(tmp_path).frozen(settings) for _ in range(2))
     texts = [first.tokenize("school " * words, np.array([[0, 6]])) for words in range(1, 6)]
     read, collate = [], frozen.Windows.collate
 
@@ -42,11 +42,11 @@ def test_processes_share_out_a_frozen_encoders_reading(tmp_path, encoder, monkey
         """It does its share while the first waits for it."""
         monkeypatch.setattr(frozen, "process_number", lambda: 1)
         monkeypatch.setattr(frozen, "gathered", lambda _: None)
-        second.new_layer(texts, roles=1)
+        second.read(texts, training=True)
 
     monkeypatch.setattr(frozen.Windows, "collate", recording)
     monkeypatch.setattr(frozen, "process_count", lambda: 2)
     monkeypatch.setattr(frozen, "gathered", second_process)
-    first.new_layer(texts, roles=1)
+    first.read(texts, training=True)
     assert read == [[1, 3, 5], [2, 4]]
-    assert first.states.of(texts).equal(second.states.of(texts))
+    assert first.of(texts).equal(second.of(texts))

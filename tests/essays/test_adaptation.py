@@ -9,12 +9,12 @@ import torch
 
 import argscore
 from argscore.api.runs import configured_task
+from argscore.encoders import pretraining
 from argscore.essays.data.further_files import ELEMENTS, SCORE, TEXT, read_further
 from argscore.essays.data.seen import record_seen, refuse_seen
+from argscore.essays.migrate.tagger import elements_of
 from argscore.essays.network import adaptation
-from argscore.essays.network.segmentation import pooled as segmenter
-from argscore.essays.network.segmentation.clauses import elements_of
-from argscore.training import checkpoints
+from argscore.essays.network.segmentation import network, segmenter
 from argscore.training.weights import read_weights
 from tests.essay_texts import ESSAY
 from tests.support import QUICK, SAMPLE, assert_same, pooled, read_text_table, snapshot, tiny
@@ -37,7 +37,7 @@ def test_spans_alone_train_the_adapters_and_a_head_that_each_fold_starts_from(
     tmp_path, encoder, further_table, monkeypatch
 ):
     pd.read_csv(further_table).drop(columns=SCORE).to_csv(tmp_path / "spans.csv", index=False)
-    monkeypatch.setattr(segmenter, "LEARNING_RATE", 1e-12)
+    monkeypatch.setattr(segmenter, "POOLED_RATE", 1e-12)
     settings = pooled(encoder, tmp_path / "spans.csv") | {"models": "adaboost", "segmenter.pooled_epochs": 1}
     run = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
     adapters = run.path / "shared/adapters"
@@ -53,32 +53,11 @@ def test_spans_alone_train_the_adapters_and_a_head_that_each_fold_starts_from(
 
 def test_a_head_reads_its_own_encoder_and_gives_a_second_no_weight():
     torch.manual_seed(0)
-    lone, wide = segmenter.ClauseEnsemble(4, 1).eval(), segmenter.ClauseEnsemble(10, 2).eval()
+    lone, wide = network.ClauseEnsemble(4, 1).eval(), network.ClauseEnsemble(10, 2).eval()
     lone.mean += 1
     wide.start_from(lone.state_dict())
     states, rest = torch.randn(5, 10), (torch.randn(5, 9), torch.tensor([5]))
     torch.testing.assert_close(wide(states, *rest), lone(states[:, :4], *rest).expand(-1, -1, 2))
-
-
-def test_a_killed_adaptation_goes_on_to_the_same_adapters(tmp_path, adapted_run, encoder, further_table, monkeypatch):
-    monkeypatch.setenv("ARGSCORE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(checkpoints, "SHORTEST_INTERVAL_SECONDS", -1)
-    monkeypatch.setattr(checkpoints, "TRAINING_PER_WRITING", -1)
-    steps, forward = [], adaptation.AdaptingNetwork.forward
-
-    def killed_once(network, **inputs):
-        steps.append(inputs["tokens"].tokens.sum().item())
-        if len(steps) == 4:
-            raise KeyboardInterrupt
-        return forward(network, **inputs)
-
-    monkeypatch.setattr(adaptation.AdaptingNetwork, "forward", killed_once)
-    settings = pooled(encoder, further_table) | {"models": "adaboost", "segmenter.pooled_epochs": 1}
-    with pytest.raises(KeyboardInterrupt):
-        argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
-    run = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
-    assert steps[4] == steps[3]
-    assert snapshot(run.path / "shared/adapters") == snapshot(adapted_run / "shared/adapters")
 
 
 def test_a_run_that_starts_from_the_adapters_is_the_same_and_trains_none(
@@ -136,3 +115,23 @@ def test_adapters_for_another_encoder_or_of_unknown_essays_are_refused(tmp_path,
     (adapters / "seen_essays.safetensors").unlink()
     with pytest.raises(argscore.InputError, match="does not say what it learnt from"):
         argscore.train("pretrained", SAMPLE, tmp_path / "run", overrides=settings)
+
+
+def test_masked_spans_change_the_adapters_and_take_plain_essays_too(tmp_path, encoder, further_table):
+    pd.read_csv(further_table)[[TEXT]].to_csv(tmp_path / "plain.csv", index=False)
+    content, learnt = configured_task("fast").read_training(SAMPLE).content, []
+    for further in (None, tmp_path / "plain.csv"):
+        task = configured_task("pretrained", pooled(encoder, further) | {"adaptation.masked_epochs": 1})
+        learnt.append(read_weights(task.adapt(content) / "adapters", "adapter_model.safetensors"))
+    name = next(name for name in learnt[0] if "lora_B" in name)
+    assert learnt[0][name].any()
+    assert not learnt[0][name].equal(learnt[1][name])
+
+
+def test_masks_come_in_spans_and_spare_the_special_tokens():
+    torch.manual_seed(0)
+    is_text = torch.arange(300).expand(200, -1) >= 10
+    hidden = pretraining.hide_spans(is_text)
+    assert not hidden[:, :10].any()
+    assert hidden[:, 10:].float().mean() == pytest.approx(pretraining.MASKED_SHARE, abs=0.01)
+    assert (hidden[:, 1:] & hidden[:, :-1]).sum() / hidden.sum() > 0.66

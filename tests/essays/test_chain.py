@@ -6,8 +6,9 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from argscore.essays.migrate.tagger import elements_of
 from argscore.essays.network.segmentation import chain
-from argscore.essays.network.segmentation.clauses import CONTINUES, NONE, TAGS, elements_of
+from argscore.essays.network.segmentation.clauses import CONTINUES, NONE, TAGS
 from argscore.essays.schema import Kind
 
 CLAUSES = 4

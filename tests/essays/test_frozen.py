@@ -8,7 +8,7 @@ from argscore.api.runs import predictor
 from argscore.encoders.windows import Windows
 from argscore.essays.data.preparation import prepare
 from argscore.runs.folder import RunFolder
-from tests.support import QUICK, SAMPLE, cli, frozen, read_text_table, tiny
+from tests.support import SAMPLE, cli, frozen, read_text_table
 
 
 @pytest.fixture
@@ -28,17 +28,17 @@ def windows_read(monkeypatch, tmp_path):
 
 def test_each_token_gets_the_state_that_the_encoder_gives_it_in_its_own_window(frozen_run, encoder):
     run = predictor(frozen_run).members[""]
-    reader, model = run.shared.encoders.open(run.task.config.transformer), AutoModel.from_pretrained(encoder).eval()
+    reader, model = run.shared.encoders.frozen(run.task.config.transformer), AutoModel.from_pretrained(encoder).eval()
     essay = (SAMPLE / "train.csv").read_text(encoding="utf-8")
     texts = [reader.tokenize(essay[:size], np.array([[0, size]])) for size in (900, 40, 0, 200)]
-    reader.states.read(texts)
+    reader.read(texts)
     expected = [
         model(torch.tensor([[2, *window, 3]])).last_hidden_state[0, 1:-1]
         for text in texts
         for window in np.array_split(text.tokens, max(1, -(-len(text.tokens) // 62)))
     ]
     assert len(expected) > len(texts)
-    torch.testing.assert_close(reader.states.of(texts).float(), torch.cat(expected), atol=0.05, rtol=0)
+    torch.testing.assert_close(reader.of(texts).float(), torch.cat(expected), atol=0.05, rtol=0)
 
 
 def test_an_essay_is_read_once_for_all_folds_and_the_segmenter(tmp_path, encoder, windows_read):
@@ -55,9 +55,3 @@ def test_an_essay_is_read_once_for_all_folds_and_the_segmenter(tmp_path, encoder
 def test_a_fold_trained_alone_equals_that_of_a_whole_run(tmp_path, encoder, frozen_run):
     argscore.train("transformer", SAMPLE, tmp_path, fold=1, overrides=frozen(encoder))
     assert (RunFolder(tmp_path).held_out(1)["transformer"] == RunFolder(frozen_run).held_out(1)["transformer"]).all()
-
-
-def test_a_frozen_teacher_reads_each_essay_once(tmp_path, encoder, frozen_run, windows_read):
-    student = tiny(encoder, fine_tune=False, teacher=str(frozen_run))
-    argscore.train("transformer", SAMPLE, tmp_path / "run", overrides={**QUICK, "models": "transformer", **student})
-    assert len(windows_read) == len(list((SAMPLE / "train").iterdir()))

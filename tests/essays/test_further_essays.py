@@ -5,10 +5,11 @@ import pytest
 import argscore
 from argscore.api.runs import configured_task
 from argscore.core.errors import InputError
-from argscore.essays.data.further import further_essays
+from argscore.essays.config import AdaptationConfig
+from argscore.essays.data.further import further_essays, labelled
 from argscore.essays.data.further_files import ELEMENTS, ID, PROMPT, SCORE, TEXT, read_further
 from tests.essay_texts import ESSAY, RECIPE
-from tests.support import QUICK, SAMPLE, pooled, snapshot, tiny
+from tests.support import QUICK, SAMPLE, pooled, tiny
 
 
 @pytest.fixture(scope="module")
@@ -27,21 +28,22 @@ def test_a_training_essay_is_known_by_its_text_or_its_id_and_only_its_text_gives
     pd.DataFrame(rows, columns=[ID, TEXT, SCORE]).to_csv(tmp_path / "more.csv", index=False)
     further = further_essays(training, str(tmp_path / "more.csv"))
     assert further.others[ID].tolist() == ["quotes the third", "new"]
-    assert further.labelled((), 0)[SCORE].tolist() == [3]
+    assert labelled(further.kept(AdaptationConfig()))[SCORE].tolist() == [3]
     np.testing.assert_equal(further.training_scores, [5] + [np.nan] * (len(training.essay_ids) - 1))
 
 
 def test_prompts_can_be_left_out_however_they_are_typed(training, further_table):
     further = further_essays(training, str(further_table))
-    assert set(further.labelled((), 0)[PROMPT]) == {"Buses", "Parks"}
-    assert set(further.labelled(['"PARKS"'], 0)[PROMPT]) == {"Buses"}
+    assert set(labelled(further.kept(AdaptationConfig()))[PROMPT]) == {"Buses", "Parks"}
+    assert set(further.kept(AdaptationConfig(without_prompts=['"PARKS"']))[PROMPT]) == {"Buses"}
 
 
 def test_the_essays_that_are_set_aside_do_not_depend_on_the_rows_order_or_ids(tmp_path, training, further_table):
     table = pd.read_csv(further_table)[::-1]
     table.assign(**{ID: table[ID].str[::-1]}).to_csv(tmp_path / "other.csv", index=False)
     kept, other = (
-        further_essays(training, str(file)).labelled((), 7) for file in (further_table, tmp_path / "other.csv")
+        further_essays(training, str(file)).kept(AdaptationConfig(set_aside=7))
+        for file in (further_table, tmp_path / "other.csv")
     )
     assert len(kept) == 13
     assert set(kept[TEXT]) == set(other[TEXT])
@@ -133,22 +135,11 @@ def test_a_run_does_not_resume_with_other_further_essays(tmp_path, further_table
         argscore.train("fast", SAMPLE, tmp_path / "run", fold=1, overrides=settings)
 
 
-def test_pretraining_reads_the_further_essays(tmp_path, encoder, further_table, monkeypatch):
-    monkeypatch.setenv("ARGSCORE_CACHE", str(tmp_path))
-    settings = QUICK | tiny(encoder, pretraining_epochs=1) | {"models": "transformer"}
-    for name, further in (("without", None), ("with", str(further_table))):
-        argscore.train("fast", SAMPLE, tmp_path / name, fold=0, overrides=settings | {"further_essays": further})
-    without, with_ = map(snapshot, tmp_path.glob("pretraining-*/result"))
-    assert without.keys() == with_.keys()
-    assert without != with_
-
-
 @pytest.mark.parametrize("preset", ["best", "large"])
 def test_a_preset_trains_without_further_essays_and_grades_with_no_score(tmp_path, encoder, preset):
-    settings = (
-        pooled(encoder) | tiny(encoder, pretraining_epochs=1) | {"pooled.encoders": [f"{encoder}:1", str(encoder)]}
-    )
+    settings = pooled(encoder) | tiny(encoder) | {"pooled.encoders": [f"{encoder}:2", f"{encoder}:1"]}
     run = argscore.train(preset, SAMPLE, tmp_path / "run", fold=0, overrides=settings)
-    assert len(list((run.path / "shared").glob("frozen-*"))) == 2
-    assert not list(run.path.glob("*/adapt*")) + list(run.path.glob("folds/0/scorer"))
+    # `large` has adapted its first encoder, to masked spans of the training essays.
+    assert len(list((run.path / "shared").glob("frozen-*"))) == {"best": 2, "large": 1}[preset]
+    assert not list(run.path.glob("folds/0/scorer"))
     assert len(run.grade(ESSAY))

@@ -9,7 +9,7 @@ import argscore
 from argscore.classroom.assessment.notices import filler_notices
 from argscore.core.sentences import cut_sentences
 from argscore.encoders.adapters import save_adapters, store_merged, with_adapters
-from argscore.encoders.config import EncoderConfig
+from argscore.encoders.config import AdapterConfig, EncoderConfig
 from argscore.encoders.frozen import FrozenLayer, checked_network
 from argscore.encoders.windows import TokenBatch
 from argscore.essays.network.overall.fooling import with_fooling
@@ -43,14 +43,12 @@ def test_filler_is_marked_exactly_and_leaves_the_score_as_it_was():
 
 def test_a_sentence_that_is_taken_for_filler_adds_nothing(monkeypatch):
     torch.manual_seed(0)
-    head, states = ScoreHead(FrozenLayer(torch.zeros(4), torch.ones(4), 1, 0)).eval(), torch.randn(1, 30, 4)
+    head, states = ScoreHead(FrozenLayer(torch.zeros(4), torch.ones(4))).eval(), torch.randn(1, 30, 4)
 
     def score(sentences, logits):
         monkeypatch.setattr(head.filler, "forward", lambda _: torch.tensor(logits)[None, :, None])
         spans = torch.arange(sentences).repeat_interleave(10)[None]
-        return head(
-            TokenBatch(states[:, : 10 * sentences], 0 * spans, 0 * spans, spans, spans), [sentences]
-        ).score.item()
+        return head(TokenBatch(states[:, : 10 * sentences], 0 * spans, spans, spans), [sentences]).score.item()
 
     assert score(3, [-30.0, -30, 30]) == pytest.approx(score(2, [-30.0, -30]), abs=1e-5)
     assert score(3, [-30.0, -30, -30]) > score(2, [-30.0, -30]) + 0.3
@@ -73,7 +71,7 @@ def test_the_error_is_that_over_all_folds_and_a_range_stays_on_the_scale():
 
 def test_the_merged_encoder_is_an_ordinary_one_that_equals_pefts(tmp_path, encoder):
     settings = EncoderConfig(encoder=str(encoder), window=64)
-    adapted = with_adapters(checked_network(settings).encoder, rank=2, frozen_layers=1).eval()
+    adapted = with_adapters(checked_network(settings).encoder, settings, AdapterConfig(rank=2, frozen_layers=1)).eval()
     learning = {name: weights for name, weights in adapted.named_parameters() if weights.requires_grad}
     assert {name.split(".layer.")[1][0] for name in learning} == {"1"}
     tokens = torch.tensor([AutoTokenizer.from_pretrained(encoder).encode(PARAGRAPHS[3])])

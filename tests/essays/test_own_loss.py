@@ -30,7 +30,7 @@ def source(tmp_path, monkeypatch):
 @pytest.mark.parametrize("model", ["bilstm", "essay_network", "pooled_network", "transformer"])
 def test_each_rating_network_learns_from_it_and_scores_without_it(encoder, source, model):
     rates = {f"{name}.learning_rate": 0.1 for name in ("bilstm", "essay_network", "pooled_network")}
-    settings = pooled(encoder) | QUICK | tiny(encoder, head_learning_rate=0.1) | rates
+    settings = pooled(encoder) | QUICK | tiny(encoder, head_learning_rate=0.01) | rates
     own = {"models": model, "loss": "losses:always", "losses:always": {"label": 2}}
     argscore.train(settings | own, SAMPLE, "run", fold=0)
     source.unlink()
@@ -86,11 +86,9 @@ def test_a_loss_that_cannot_work_is_refused(own, cause):
         argscore.train(QUICK | {"models": "bilstm"} | own, SAMPLE, fold=0)
 
 
-def test_an_edited_loss_is_not_mixed_in_and_a_teachers_runs_only_if_allowed(source, encoder):
+def test_an_edited_loss_is_not_mixed_in(source):
     settings = QUICK | {"models": "bilstm", "loss": "losses:always", "folds": 2}
     argscore.train(settings, SAMPLE, "run")
-    with pytest.raises(argscore.InputError, match=r"holds the loss .losses:always.*--allow-code"):
-        argscore.train(QUICK | tiny(encoder, teacher="run") | {"models": "transformer"}, SAMPLE)
     source.write_text(SOURCE + "# changed")
     with pytest.raises(argscore.InputError, match="other code in losses:always"):
         argscore.train(settings, SAMPLE, "run")

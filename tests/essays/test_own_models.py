@@ -83,7 +83,6 @@ def test_no_command_opens_such_a_run_without_allow_code(project, fast_run):
         ("grade", "data/test.csv", "--model", "run", "--output", "pages"),
         ("compare", fast_run, "run"),
         ("blend", fast_run, "run", "--output", "both"),
-        training(**{"models": "transformer", "transformer.teacher": "run"}),
     ):
         assert "add --allow-code" in refusal(*command)
     assert "mine.lengths" not in sys.modules
@@ -176,7 +175,8 @@ def test_every_model_learns_from_an_extra_column(project, column, encoder):
     slow = {"lightgbm.rounds": 40, "bilstm.epochs": 6, "bilstm.learning_rate": 0.05, "bilstm.batch_size": 16}
     slow |= {"essay_network.epochs": 12, "essay_network.learning_rate": 0.05}
     models = {"models": ["adaboost", "bilstm", "essay_network", "lightgbm", "transformer"], "adaboost.stumps": 10}
-    settings = QUICK | slow | models | tiny(encoder, epochs=4, head_learning_rate=0.01) | {"extra_columns": column}
+    head = {"pooled_network.epochs": 20, "pooled_network.learning_rate": 0.03}
+    settings = QUICK | slow | models | tiny(encoder) | head | {"extra_columns": column}
     run = argscore.train("fast", "data", "new", fold=0, overrides=settings)
     table = read_text_table("data/test.csv")
     low, high = ({"hint": hint, "tutor": tutor} for hint, tutor in (("0", "Room 4"), ("2", "Annex")))

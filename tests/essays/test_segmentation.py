@@ -4,19 +4,17 @@ import numpy as np
 import pytest
 
 import argscore
+from argscore.essays.migrate.tagger import best_tags, elements_of
 from argscore.essays.network.segmentation.clauses import (
     BEGINS,
     CONTINUES,
     TAGS,
     Element,
-    best_tags,
     cut_clauses,
-    elements_of,
     true_tags,
 )
 from argscore.essays.network.segmentation.scoring import count_matches, f1_scores, matches
 from tests.essay_texts import ESSAY
-from tests.support import QUICK, SAMPLE, cli, read_text_table, tiny
 
 
 def test_clauses_cover_every_visible_character_once():
@@ -64,13 +62,6 @@ def test_f1_is_averaged_over_all_seven_types():
 
 def test_the_light_segmenter_learns_from_the_sample(default_run):
     assert argscore.load(default_run).metrics["segmenter"]["f1"] > 0.15
-
-
-def test_an_encoder_segments_too(tmp_path, encoder):
-    settings = QUICK | tiny(encoder, "segmenter", kind="encoder", epochs=6, head_learning_rate=0.01)
-    run = argscore.train("fast", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
-    cli("grade", SAMPLE / "test", "--model", run.path, "--output", tmp_path / "pages")
-    assert read_text_table(tmp_path / "pages" / "elements.csv")["essay_id"].nunique() == 4
 
 
 def test_a_word_or_two_is_no_element(default_run):

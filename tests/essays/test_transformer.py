@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,17 +8,20 @@ import torch
 import transformers
 
 import argscore
-from argscore.encoders import pretraining
-from argscore.encoders.config import EncoderConfig
-from argscore.encoders.fine_tuned import FineTunedEncoder
+from argscore.api.runs import predictor
+from argscore.encoders.loading import open_tokenizer
 from argscore.encoders.pooling import pool_spans
+from argscore.encoders.tokenized import tokenize_with
+from argscore.encoders.windows import Windows
 from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.table import Essays
 from argscore.essays.features.element_tokens import tokenize_essays
-from argscore.essays.schema import TYPES
+from argscore.essays.features.side_columns import standardised as scaled
+from argscore.essays.network.ratings import essay_network, transformer
 from argscore.runs.folder import RunFolder
-from argscore.training import checkpoints, loop
-from tests.support import QUICK, SAMPLE, assert_valid, read_text_table, refusal, sets, snapshot, tiny
+from argscore.training.devices import predict_batches
+from argscore.training.weights import read_weights
+from tests.support import QUICK, SAMPLE, assert_valid, pooled, read_text_table, refusal, sets, tiny
 
 
 def fold_zero(output, encoder, source=SAMPLE, config="transformer", **settings):
@@ -36,15 +40,13 @@ def test_every_element_reaches_the_network_whole_whatever_the_window(encoder, wi
     texts = ["the school", "students work", "is absent", "the school", ""]
     table = pd.DataFrame({"essay_id": "e", "discourse_type": "Claim", "discourse_text": texts})
     essays = EssayBatch(Essays(table, {"e": "we say\n\nThe end the school and students work so the school is good"}))
-    reader = FineTunedEncoder(EncoderConfig(encoder=str(encoder), window=window))
-    (essay,) = tokenize_essays(reader, essays)
-    batch = reader.collate([essay, essay], [5, 5])
+    tokenizer = open_tokenizer(str(encoder))
+    (essay,) = tokenize_essays(partial(tokenize_with, tokenizer), essays)
+    batch = Windows.of(tokenizer, window).collate([essay, essay], [5, 5])
     assert batch.tokens.shape[1] <= window
-    assert (batch.tokens[:, 0] == reader.tokenizer.cls_token_id).all()
+    assert (batch.tokens[:, 0] == tokenizer.cls_token_id).all()
     for number, text in enumerate(texts * 2):
-        is_own = batch.spans == number
-        assert batch.roles[is_own][0] > len(TYPES)
-        assert batch.tokens[is_own][1:].tolist() == reader.tokenizer.encode(text, add_special_tokens=False)
+        assert batch.tokens[batch.spans == number].tolist() == tokenizer.encode(text, add_special_tokens=False)
     assert essay.shapes[:4].tolist() == [4, 0, 3, 0]
     assert essay.spans.tolist().index(3) > essay.spans.tolist().index(1)
 
@@ -65,17 +67,26 @@ def test_gradient_checkpointing_computes_each_layer_twice_and_changes_nothing(tm
     assert sum(calls) - plain_calls == 2 * plain_calls > 0
 
 
-def test_frozen_layers_stay_while_the_others_and_the_role_and_shape_embeddings_learn(tmp_path, encoder):
-    from safetensors.torch import load_file
-
-    fold_zero(tmp_path, encoder, frozen_layers=1, learning_rate=0.01)
-    before, after = (
-        load_file(encoder / "model.safetensors"),
-        load_file(tmp_path / "folds/0/transformer/weights.safetensors"),
+def test_a_fold_stores_only_adapters_above_the_frozen_layers_and_scores_with_them(tmp_path, encoder, monkeypatch):
+    networks, fit = [], transformer.fit_network
+    monkeypatch.setattr(
+        transformer, "fit_network", lambda *given, **more: networks.append(given) or fit(*given, **more)
     )
-    names = [f"encoder.layer.{layer}.output.dense.weight" for layer in (0, 1)]
-    assert [torch.equal(before[name].half(), after[f"token_layer.encoder.{name}"]) for name in names] == [True, False]
-    assert after["token_layer.marks.weight"].abs().max() > 0
+    fold_zero(tmp_path, encoder, frozen_layers=1, learning_rate=0.03)
+    adapters = read_weights(tmp_path / "folds/0/transformer", "adapter_model.safetensors")
+    assert all(".layer.1." in name and weights.any() for name, weights in adapters.items())
+    ((network, examples, _),), run = networks, predictor(tmp_path)
+    trained = predict_batches(network, [examples.collate(np.array([0])).inputs])
+    data, (model,) = run.task.read_training(SAMPLE), run.members[""].models["transformer"]
+    features, rows = run.task.features(data.content, run.members[""].shared), run.folder.folds.split(0)[0]
+    rows = data.content.rows[data.content.essay[rows].min()]
+    # In training, the text scores of a fold's own essays come from ridges that did not see them.
+    monkeypatch.setattr(essay_network, "standardised", lambda *given: np.hstack([others, scaled(*given)[:, -16:]]))
+    others = np.zeros((len(features), len(model._scales) - 16), np.float32)
+    others[rows] = examples.collate(np.array([0])).inputs["elements"][:, :-16]
+    np.testing.assert_allclose(model.predict_proba(features, rows), trained, atol=3e-4)
+    model._adapters = None
+    assert np.abs(model.predict_proba(features, rows) - trained).max() > 3e-3
 
 
 def other_architecture(encoder, folder, family, kind=transformers.AutoModelForMaskedLM):
@@ -141,29 +152,12 @@ def test_weights_under_other_names_are_refused_and_not_left_random(tmp_path, enc
 
 
 @pytest.mark.parametrize("family", ["ModernBert", "DebertaV2", "Roberta", "DistilBert"])
-def test_other_architectures_pretrain_train_cut_down_and_score(tmp_path, encoder, family):
-    other_architecture(encoder, tmp_path / "encoder", family)
-    fold_zero(tmp_path / "run", tmp_path / "encoder", config="large", layers=2, pretraining_epochs=1)
-    shutil.rmtree(tmp_path / "encoder")
+def test_other_architectures_go_through_every_stage_cut_down(tmp_path, encoder, family):
+    other = other_architecture(encoder, tmp_path / "encoder", family)
+    settings = pooled(other) | tiny(other) | {"models": "pooled_lightgbm,transformer", "segmenter.kind": "none"}
+    argscore.train("large", SAMPLE, tmp_path / "run", fold=0, overrides=settings | {"adaptation.masked_epochs": 1})
+    shutil.rmtree(other)
     assert_valid(argscore.load(tmp_path / "run").predict(SAMPLE), read_text_table(SAMPLE / "test.csv")["discourse_id"])
-
-
-def test_pretraining_runs_once_for_all_folds_and_changes_the_model(tmp_path, encoder, plain, monkeypatch):
-    calls, train = [], pretraining._train
-    monkeypatch.setattr(pretraining, "_train", lambda *arguments: calls.append(1) or train(*arguments))
-    settings = tiny(encoder, pretraining_epochs=1, pretraining_learning_rate=0.01)
-    argscore.train("transformer", SAMPLE, tmp_path, overrides={**QUICK, "models": ["transformer"], **settings})
-    assert len(calls) == 1
-    assert abs(RunFolder(tmp_path).held_out(0)["transformer"] - plain).max() > 1e-3
-
-
-def test_masks_come_in_spans_and_spare_the_special_tokens():
-    torch.manual_seed(0)
-    is_text = torch.arange(300).expand(200, -1) >= 10
-    hidden = pretraining.hide_spans(is_text)
-    assert not hidden[:, :10].any()
-    assert hidden[:, 10:].float().mean() == pytest.approx(pretraining.MASKED_SHARE, abs=0.01)
-    assert (hidden[:, 1:] & hidden[:, :-1]).sum() / hidden.sum() > 0.66
 
 
 @pytest.mark.parametrize(
@@ -171,8 +165,7 @@ def test_masks_come_in_spans_and_spare_the_special_tokens():
     [
         ({"window": 128}, "at most 64"),
         ({"layers": 3}, "at most 2"),
-        ({"unrated": "x"}, "need transformer.teacher"),
-        ({"fine_tune": False, "pretraining_epochs": 1}, "needs transformer.fine_tune"),
+        ({"frozen_layers": 2}, "at most 1"),
     ],
 )
 def test_impossible_settings_are_refused_before_training(tmp_path, encoder, settings, message):
@@ -180,22 +173,3 @@ def test_impossible_settings_are_refused_before_training(tmp_path, encoder, sett
         "train", "--config", "transformer", "--output", tmp_path, *sets(tiny(encoder, **settings))
     )
     assert not (tmp_path / "folds").exists()
-
-
-def test_a_killed_fold_resumes_from_its_checkpoint(tmp_path, encoder, plain, monkeypatch):
-    monkeypatch.setattr(checkpoints, "SHORTEST_INTERVAL_SECONDS", -1)
-    monkeypatch.setattr(checkpoints, "TRAINING_PER_WRITING", -1)
-    steps, take_step = [], loop._Trainer.take_step
-
-    def failing_once(*arguments):
-        steps.append(arguments[-1][0].tolist())
-        if len(steps) == 3:
-            raise KeyboardInterrupt
-        return take_step(*arguments)
-
-    monkeypatch.setattr(loop._Trainer, "take_step", failing_once)
-    with pytest.raises(KeyboardInterrupt):
-        fold_zero(tmp_path, encoder)
-    assert (fold_zero(tmp_path, encoder) == plain).all()
-    assert steps[3] == steps[2]
-    assert not any(file.suffix == ".pt" for file in snapshot(tmp_path))

@@ -121,8 +121,7 @@ def test_a_run_of_format_1_and_what_a_file_manager_left_in_it_count_as_ours(tmp_
 def test_no_run_replaces_its_own_input_or_goes_inside_another(run_copy, default_run):
     before = snapshot(run_copy)
     assert "is an input" in refusal("blend", run_copy, default_run, "--output", run_copy, "--overwrite")
-    taught = {"models": "transformer", "transformer.teacher": run_copy}
-    assert "is an input" in refusal(*training(run_copy, "--overwrite", **taught))
+    assert "is an input" in refusal(*training(run_copy, "--overwrite", **{"graph.encoder": run_copy / "shared"}))
     assert "belongs to the run" in refusal(*training(run_copy / "folds" / "new"))
     assert "belongs to the run" in refusal("bundle", run_copy, "--output", run_copy / "shared")
     assert snapshot(run_copy) == before

@@ -95,8 +95,6 @@ def test_what_needs_new_text_refuses_such_a_blend(blend, tmp_path):
     assert "hidden test set" in refusal("bundle", blend, "--output", tmp_path / "bundle")
     with pytest.raises(argscore.InputError, match="not for plain essays"):
         argscore.load(blend).grade(next((SAMPLE / "test").iterdir()).read_text())
-    with pytest.raises(argscore.InputError, match="a teacher cannot fit again"):
-        argscore.train("transformer", SAMPLE, tmp_path / "student", overrides={"transformer.teacher": str(blend)})
 
 
 def test_a_blend_of_such_a_blend_keeps_its_outside_predictions(blend, fast_run, tmp_path):

@@ -11,7 +11,8 @@ from safetensors.numpy import load_file, save_file
 
 import argscore
 from argscore.api.runs import configured_task
-from argscore.encoders.frozen import FrozenEncoder, FrozenStates
+from argscore.encoders.config import EncoderConfig
+from argscore.encoders.frozen import FrozenEncoder
 from argscore.essays import study
 from argscore.essays.data.further_files import read_further
 from argscore.essays.network import adaptation
@@ -50,7 +51,7 @@ def edit_json(file, **changes):
         ("fast", QUICK | {"word_vectors.source": "vectors.txt"}, "vectors.txt"),
         ("fast", QUICK | {"graph.encoder": "encoder"}, "encoder"),
         ("fast", QUICK | tiny("encoder") | {"models": "transformer"}, "encoder"),
-        ("fast", QUICK | tiny("encoder", "segmenter", kind="encoder"), "encoder"),
+        ("fast", pooled("encoder"), "encoder"),
         ("fast", pooled("encoder") | {"models": "pooled_lightgbm", "segmenter.kind": "none"}, "encoder"),
         ("debates", QUICK_DEBATES | {"encoder": "encoder", "symmetric_gn.text_components": 2}, "encoder"),
     ],
@@ -76,22 +77,13 @@ def test_a_run_resumes_without_the_vectors_that_it_has_copied(local):
 
 
 def test_a_run_that_recorded_no_sources_still_resumes(local):
-    run = shutil.copytree(ROOT / "tests/fixtures/format-1/essays", local / "run")
+    shutil.unpack_archive(ROOT / "tests/fixtures/format-1/kinds.zip", local)
+    run = local / "pooled"
     header = (run / HEADER).read_bytes()
     shutil.rmtree(run / "folds/1")
     shutil.copytree("encoder", "tiny-encoder")
     assert argscore.train(run / "config.yaml", SAMPLE, run).metrics
     assert (run / HEADER).read_bytes() == header
-
-
-def test_a_student_notices_that_its_teachers_encoder_was_replaced(local, encoder):
-    settings = QUICK | {"folds": 2, "models": "transformer"}
-    argscore.train("fast", SAMPLE, "teacher", overrides=settings | tiny("encoder"))
-    settings |= tiny(encoder, teacher="teacher", teacher_folds=2)
-    argscore.train("fast", SAMPLE, "student", fold=0, overrides=settings)
-    replace(local / "encoder")
-    with pytest.raises(argscore.InputError, match="than are now in encoder"):
-        argscore.train("fast", SAMPLE, "student", fold=1, overrides=settings)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +114,7 @@ def test_a_study_fits_again_on_a_replaced_source(local, monkeypatch, arguments, 
 
 def test_cached_states_are_not_those_of_another_architecture_with_the_same_weights(local):
     def states():
-        frozen = FrozenEncoder(FrozenStates(local / "encoder", 64), dropout=0)
+        frozen = FrozenEncoder(local / "encoder", EncoderConfig(window=64))
         return frozen.pooled([frozen.tokenize("the school", np.array([[0, 10]]))], [1], training=True)[0]
 
     weights = load_file("encoder/model.safetensors")
@@ -147,8 +139,8 @@ def test_an_adaptation_is_cached_under_all_that_it_learns_from(local, further_ta
         lambda: edit_json(local / "encoder/tokenizer.json", normalizer=None),
         lambda: replace(local / "encoder"),
     ]
-    folders = {adaptation.adapt(config, scored), adaptation.adapt(config, scored)}
+    folders = {adaptation.adapt(config, scored, []), adaptation.adapt(config, scored, [])}
     for change in changes:
         change()
-        folders.add(adaptation.adapt(config, scored))
+        folders.add(adaptation.adapt(config, scored, []))
     assert len(folders) == 1 + len(changes)

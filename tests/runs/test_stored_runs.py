@@ -11,6 +11,7 @@ from argscore.api.runs import predictor
 from argscore.core.config import flattened
 from argscore.debates.config import DebateConfig
 from argscore.essays.config import EssayConfig
+from argscore.essays.network.segmentation.segmenter import new_segmenter
 from argscore.runs import migrate
 from tests.support import QUICK, ROOT, SAMPLE, assert_same, cli, python, read_submission, snapshot
 
@@ -87,3 +88,15 @@ def test_a_setting_that_a_run_lacks_keeps_its_value_when_the_default_changes(sto
     assert migrate.settings({"task": "debates"})["models"] == ["margin", "naive_gn"] != list(DebateConfig().models)
     settings = predictor(stored / "essays").folder.settings
     assert (settings["fold_by"], settings["pooled"]["window"], settings["folds"]) == (None, 512, 2)
+
+
+def test_a_stored_transformer_is_not_trained_on_and_a_new_segmenter_is_not_mixed_with_taggers(stored, tmp_path):
+    run = shutil.copytree(stored / "essays", tmp_path / "run")
+    with pytest.raises(argscore.InputError, match="an earlier release's transformer"):
+        argscore.train(run / "config.yaml", SAMPLE, run)
+    opened = predictor(run).members[""]
+    new = new_segmenter(opened.task.config, opened.shared)
+    new._network = new.empty_network({})
+    new.save(tmp_path)
+    (used,) = opened.task.segmenters(opened.shared, [run / "folds/0/segmenter", tmp_path])
+    assert type(used) is type(new)

@@ -31,8 +31,8 @@ def unread(caplog, tmp_path):
 @pytest.mark.parametrize(
     ("preset", "read", "idle"),
     [
-        ("fast", {"lightgbm.rounds": 3, "seed": 1}, {"transformer.teacher": "base", "bilstm.epochs": 5}),
-        ("fast", {"segmenter.light_epochs": 1}, {"segmenter.epochs": 1, "segmenter.pooled_seeds": 1}),
+        ("fast", {"lightgbm.rounds": 3, "seed": 1}, {"transformer.encoder": "base", "bilstm.epochs": 5}),
+        ("fast", {"segmenter.light_epochs": 1}, {"pseudo_labels.essays": 1, "segmenter.pooled_seeds": 1}),
         ("fast", {"segmenter.kind": "pooled", "pooled.window": 64}, {"adaptation.rank": 2, "pooled_network.seeds": 1}),
         ("fast", {"models": "adaboost"}, {"lightgbm.parameters.max_depth": 2, "pooled.window": 64}),
         ("fast", {"word_vectors.source": "mine.txt"}, {"word_vectors.size": 8}),
@@ -40,8 +40,8 @@ def unread(caplog, tmp_path):
         ("fast", {"graph.relations": "edges.csv"}, {"graph.evidence": "order"}),
         ("fast", {"corpus.labels": "Bad,Good"}, {"segmenter.light_epochs": 1}),
         ("pretrained", {"lightgbm.rounds": 3, "further_essays": "more", "adaptation.rank": 2}, {}),
-        ("transformer", {"transformer.epochs": 1}, {"transformer.learning_rate": 0.1, "transformer.teacher_share": 1}),
-        ("large", {"transformer.learning_rate": 0.1, "transformer.pretraining_learning_rate": 0.1}, {}),
+        ("transformer", {"pooled_network.epochs": 1}, {"transformer.learning_rate": 0.1, "transformer.epochs": 1}),
+        ("large", {"transformer.learning_rate": 0.1, "adaptation.learning_rate": 0.1}, {}),
         (
             "debates",
             {"encoder": "mine", "symmetric_gn.text_components": 2},

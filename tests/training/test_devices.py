@@ -16,7 +16,7 @@ from transformers import PreTrainedModel
 import argscore
 from argscore.api.runs import configured_task
 from argscore.encoders.adapters import with_adapters
-from argscore.encoders.config import EncoderConfig
+from argscore.encoders.config import AdapterConfig, EncoderConfig
 from argscore.encoders.loading import load_encoder
 from argscore.encoders.sentences import SentenceEncoder
 from argscore.training import checkpoints, devices, hardware, loop
@@ -50,17 +50,15 @@ def neural_models(preset):
 NETWORKS = {
     **neural_models("default"),
     **neural_models("debates"),
-    "essays-transformer-frozen": {"models": "transformer", "transformer.fine_tune": False},
     "essays-transformer-large": {
-        "models": "transformer",
-        "transformer.mixer": "graph",
-        "transformer.pretraining_epochs": 1,
+        "models": "lightgbm,transformer",
+        "pseudo_labels.students": "transformer",
+        "pseudo_labels.essays": 3,
         "transformer.gradient_checkpointing": True,
     },
     "essays-segmenter-light": {"models": "adaboost", "segmenter.kind": "light"},
     "essays-segmenter-pooled": {"models": "adaboost", "segmenter.kind": "pooled", "segmenter.pooled_epochs": 1},
-    "essays-pooled-adapted": {"models": "pooled_network"},
-    "essays-segmenter-transformer": {"models": "adaboost", "segmenter.kind": "encoder"},
+    "essays-pooled-adapted": {"models": "pooled_network", "adaptation.masked_epochs": 1},
 }
 
 
@@ -118,8 +116,10 @@ def products(monkeypatch, tmp_path):
 def recipe(encoder, few_essays, few_debates, further_table, network):
     """A network's preset, data and quick settings."""
     if network.startswith("essays"):
-        quick = pooled(encoder, further_table if "adapted" in network else None) | QUICK | tiny(encoder)
-        return "default", few_essays, quick | tiny(encoder, "segmenter", light_epochs=1) | NETWORKS[network]
+        quick = (
+            pooled(encoder, further_table if network.endswith(("adapted", "large")) else None) | QUICK | tiny(encoder)
+        )
+        return "default", few_essays, quick | {"segmenter.light_epochs": 1} | NETWORKS[network]
     transcript = {"transformer.encoder": str(encoder), "transformer.max_tokens": 64, "transformer.epochs": 1}
     quick = QUICK_DEBATES | transcript | {"encoder": str(encoder), "symmetric_gn.steps": 5}
     return "debates", few_debates, quick | NETWORKS[network]
@@ -220,7 +220,8 @@ def test_adapters_take_no_notice_of_an_old_torchao(tmp_path, encoder, monkeypatc
     (tmp_path / "torchao-0.10.0.dist-info/METADATA").write_text("Name: torchao\nVersion: 0.10.0\n")
     monkeypatch.syspath_prepend(tmp_path)
     is_torchao_available.cache_clear()
-    adapted = with_adapters(load_encoder(EncoderConfig(encoder=str(encoder), window=64)), 2, 0)
+    settings = EncoderConfig(encoder=str(encoder), window=64)
+    adapted = with_adapters(load_encoder(settings), settings, AdapterConfig())
     assert any(weights.requires_grad for weights in adapted.parameters())
     assert find_spec("torchao")
 

@@ -74,6 +74,16 @@ def resumable(checkpoint=None, killed_after=None):
     return weights(trained), len(read)
 
 
+def with_an_idle_head():
+    """Return the weights of a head that only the first of the steps reads."""
+    trained, steps = network(), iter(range(99))
+    trained.idle = nn.Identity()
+    trained.idle.offset = nn.Parameter(torch.ones(2, 1))
+    trained.register_forward_hook(lambda _, __, logits: None if next(steps) else logits * trained.idle.offset.T)
+    fit_network(trained, examples(22), Schedule(5, 0.05, 0))
+    return trained.idle.offset.detach()
+
+
 @working_together()
 def in_each_process():
     devices.device()  # as scoring does, before any training has joined the processes
@@ -81,6 +91,7 @@ def in_each_process():
     short = fitted(5, 1, room=2 if torch.distributed.get_rank() else None)
     results = {
         "short": short,
+        "idle": with_an_idle_head(),
         "hours": timeout.total_seconds() / 3600,
         "fitted": fitted(5, 1),
         "resumed": resumable(Path("killed.pt")),
@@ -105,6 +116,11 @@ def two_processes(tmp_path_factory):
 def test_two_processes_are_the_same_as_a_larger_batch_even_when_one_has_no_share(two_processes):
     for process in two_processes:
         assert torch.allclose(process["fitted"], fitted(10, 1), atol=1e-5)
+
+
+def test_a_head_without_labels_in_a_step_stays_as_it_does_in_one_process(two_processes):
+    for process in two_processes:
+        assert torch.allclose(process["idle"], with_an_idle_head(), atol=1e-5)
 
 
 def test_one_process_may_run_out_of_memory_while_the_other_waits(two_processes):

@@ -27,8 +27,8 @@ from argscore.core.locations import default_input, open_input
 from argscore.core.tables import Source, has_column
 from argscore.evaluation.metrics import log_loss
 from argscore.evaluation.scoring import aligned, read_probabilities
+from argscore.runs import migrate
 from argscore.runs.folder import RunFolder
-from argscore.runs.migrate import STORED_TASKS
 from argscore.runs.names import CONFIG, FULL, HEADER, Fold
 from argscore.runs.predictor import Predictor
 from argscore.runs.published import PRETRAINED, shipped_run
@@ -51,18 +51,14 @@ def train(
     fold: int | str = "all",
     overwrite: bool = False,
     overrides: Mapping[str, Any] | None = None,
-    allow_code: bool = False,
 ) -> Run:
     """Train a preset, or the config in a YAML file or a dict, and return the run. Finished folds are kept.
 
-    `overrides` maps dotted keys to values, as `--set` does. `allow_code` is for a teacher that holds a user's model.
+    `overrides` maps dotted keys to values, as `--set` does.
     """
     from argscore.runs.runner import train_run
 
     task = checked_task(config, overrides)
-    if not allow_code:
-        for other in task.input_runs():
-            RunFolder(other).refuse_code(in_training=True)
     source = locate(task, input)
     path = _own_folder(config, task, source) if output is None else Path(output).expanduser()
     trained = train_run(task, source, path, _fold(fold), overwrite=overwrite)
@@ -98,7 +94,7 @@ def _users_settings(config: Config, task: Task) -> dict[str, Any]:
     if isinstance(config, Mapping):
         return flattened(config)
     file = find_config(os.fspath(config))
-    if file.parent == PRESETS or (file.name == CONFIG and file.with_name(HEADER).exists()):
+    if file.parent == PRESETS or _is_a_runs(file):
         return {}
     written = flattened(own_settings(file))
     if not written.keys() >= {"task", "folds", "repeats", "folds_file", "seed"}:
@@ -106,6 +102,10 @@ def _users_settings(config: Config, task: Task) -> dict[str, Any]:
     presets = map(read_settings, PRESETS.glob("*.yaml"))
     ours = [flattened(each) for each in (task.config_class().model_dump(mode="json"), *presets)]
     return {key: value for key, value in written.items() if value not in (each.get(key) for each in ours)}
+
+
+def _is_a_runs(config: Path) -> bool:
+    return config.name == CONFIG and config.with_name(HEADER).exists()
 
 
 def _fold(given: int | str) -> Fold | None:
@@ -189,13 +189,14 @@ def configured_task(config: Config, overrides: Mapping[str, Any] | None = None) 
     if isinstance(config, Mapping):
         settings, origin = on_their_base(config, "The config"), "The config"
     else:
-        settings, origin = read_settings(find_config(os.fspath(config))), str(config)
+        file, origin = find_config(os.fspath(config)), str(config)
+        settings = migrate.settings(read_settings(file)) if _is_a_runs(file) else read_settings(file)
     return _task(overridden(settings, overrides or {}), f"{origin} with its overrides" if overrides else origin)
 
 
 def task_of(run: RunFolder) -> Task:
     task = _task(run.settings, run.path / CONFIG)
-    stored = STORED_TASKS.get((run.header["task"], run.header["format"]))
+    stored = migrate.STORED_TASKS.get((run.header["task"], run.header["format"]))
     return resolve_name(stored)(task.config) if stored else task
 
 

@@ -33,7 +33,6 @@ def train(
     overwrite: Overwrite = False,
     device: Device = None,
     precision: Precision = None,
-    allow_code: AllowCode = False,
     overrides: Overrides = None,
     more_overrides: MoreOverrides = None,
 ) -> None:
@@ -44,7 +43,7 @@ def train(
 
     changes = parse_overrides([*(overrides or []), *(more_overrides or [])])
     changes |= {key: value.lower() for key, value in (("device", device), ("precision", precision)) if value}
-    run = api.train(config, input, output, fold=fold, overwrite=overwrite, overrides=changes, allow_code=allow_code)
+    run = api.train(config, input, output, fold=fold, overwrite=overwrite, overrides=changes)
     if is_main_process():
         print(score_table(run.predictor))
         log.info("The run is in %s.", run.path)

@@ -19,7 +19,7 @@ from argscore.core.errors import InputError, quoted
 from argscore.core.files import digest, files_under, remove
 from argscore.core.locks import Presence, locked, present_in
 
-Kind = Literal["adaptation", "embeddings", "pretrained", "pretraining", "states", "study", "submission"]
+Kind = Literal["adaptation", "embeddings", "pretrained", "states", "study", "submission"]
 # The cache's folder may hold the user's files too.
 ENTRY = re.compile(rf"({'|'.join(get_args(Kind))})-[0-9a-f]{{20,}}\b.*")
 GIGABYTES = 20

@@ -1,6 +1,7 @@
 """Low-rank adapters: a few megabytes that turn a public encoder into one that knows the task."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import nn
 
+from argscore.core.errors import InputError
 from argscore.core.files import read_json, write_json
-from argscore.encoders.config import EncoderConfig
+from argscore.encoders.config import AdapterConfig, EncoderConfig
 from argscore.encoders.frozen import LastStates, store_frozen
-from argscore.encoders.loading import layer_stack, load_encoder, open_tokenizer
+from argscore.encoders.int8 import has_int8, use_int8
+from argscore.encoders.loading import load_encoder, open_tokenizer
+from argscore.training.loop import Schedule
 from argscore.training.weights import read_weights, write_weights
 
 BASE = "base.json"
@@ -22,14 +26,49 @@ WEIGHTS, PREFIX = "adapter_model.safetensors", "base_model.model."
 SCALE = 2
 
 
-def with_adapters(encoder: Any, rank: int, frozen_layers: int) -> Any:
+def with_adapters(encoder: Any, settings: EncoderConfig, learning: AdapterConfig) -> Any:
     """Freeze the encoder, and give an adapter to each linear map above the frozen layers."""
     from peft import LoraConfig, get_peft_model
 
-    learning = set((layer_stack(encoder)[frozen_layers:] if frozen_layers else encoder).modules())
-    names = [name for name, part in encoder.named_modules() if isinstance(part, nn.Linear) and part in learning]
+    above = set(_above(encoder, learning.frozen_layers).modules())
+    names = [name for name, part in encoder.named_modules() if isinstance(part, nn.Linear) and part in above]
+    if learning.gradient_checkpointing:
+        if not encoder.supports_gradient_checkpointing:
+            raise InputError(f"This {encoder.config.model_type} cannot do gradient_checkpointing. Set that to false.")
+        # Later versions of transformers prefer a new name for this, which Kaggle's may lack.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            encoder.gradient_checkpointing_enable({"use_reentrant": False})
+    if settings.int8 and has_int8():
+        use_int8(encoder, open_tokenizer(settings.encoder))
     with _without_torchao():
-        return get_peft_model(encoder, LoraConfig(r=rank, lora_alpha=SCALE * rank, target_modules=names))
+        config = LoraConfig(r=learning.rank, lora_alpha=SCALE * learning.rank, target_modules=names)
+        return get_peft_model(encoder, config)
+
+
+def _above(encoder: Any, frozen_layers: int) -> nn.Module:
+    depth = encoder.config.num_hidden_layers
+    if not frozen_layers:
+        return encoder
+    if frozen_layers >= depth:
+        raise InputError(f"frozen_layers is {frozen_layers}, but with this encoder it can be at most {depth - 1}.")
+    stacks = [part for part in encoder.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
+    if not stacks:
+        raise InputError(f"The layers of {encoder.config.model_type} share their weights, so frozen_layers must be 0.")
+    return stacks[0][frozen_layers:]
+
+
+def adapter_schedule(learning: AdapterConfig, seed: int) -> Schedule:
+    """The schedule for a network whose `token_layer` has adapters. All else learns at the heads' rate."""
+    return Schedule(
+        learning.epochs,
+        learning.head_learning_rate,
+        seed,
+        rates={"token_layer.encoder.": learning.learning_rate},
+        shape="triangle",
+        weight_decay=0.01,
+        accumulation=learning.accumulation,
+        mixed_precision=True,
+    )
 
 
 @contextmanager
@@ -45,13 +84,19 @@ def _without_torchao() -> Iterator[None]:
         sys.modules.update({"torchao": loaded} if loaded else {})
 
 
-def save_adapters(adapted: Any, settings: EncoderConfig, folder: Path, weights_before: str) -> None:
-    """Store the adapters as peft does, and the very version of the encoder that they fit."""
+def adapter_weights(adapted: Any) -> dict[str, torch.Tensor]:
+    """Return them as they are stored, in fp16."""
     from peft import get_peft_model_state_dict
-    from transformers.utils import cached_file
 
     weights = get_peft_model_state_dict(adapted, save_embedding_layers=False)
-    write_weights(weights, folder, half=True, name=WEIGHTS)
+    return {name: each.half().cpu() for name, each in weights.items()}
+
+
+def save_adapters(adapted: Any, settings: EncoderConfig, folder: Path, weights_before: str) -> None:
+    """Store the adapters as peft does, and the very version of the encoder that they fit."""
+    from transformers.utils import cached_file
+
+    write_weights(adapter_weights(adapted), folder, half=True, name=WEIGHTS)
     config = adapted.active_peft_config.to_dict()
     # peft keeps these in a set, and would write them in a new order each time.
     write_json(folder / "adapter_config.json", config | {"target_modules": sorted(config["target_modules"])})
@@ -74,13 +119,15 @@ class Base(NamedTuple):
 
 
 @torch.no_grad()
+def merge(adapters: dict[str, torch.Tensor], encoder: Any) -> None:
+    """Add the adapters to the encoder's weights. This needs no peft."""
+    for layer in {key.partition(".lora_")[0] for key in adapters}:
+        down, up = (adapters[f"{layer}.lora_{part}.weight"].float() for part in "AB")
+        encoder.get_submodule(layer.removeprefix(PREFIX)).weight += SCALE * up @ down
+
+
 def store_merged(adapters: Path, source: str, folder: Path, name: str = WEIGHTS) -> None:
-    """Store the encoder in `source` with the adapters added to its weights. This needs no peft."""
-    weights = {key.removeprefix(PREFIX): each for key, each in read_weights(adapters, name).items()}
-    encoder = LastStates(
-        load_encoder(EncoderConfig(encoder=source, layers=Base.of(adapters).layers, window=16))
-    ).encoder
-    for layer in {key.partition(".lora_")[0] for key in weights}:
-        down, up = (weights[f"{layer}.lora_{part}.weight"].float() for part in "AB")
-        encoder.get_submodule(layer).weight += SCALE * up @ down
-    store_frozen(encoder, open_tokenizer(source), folder)
+    """Store the encoder in `source` with the adapters added to its weights."""
+    network = LastStates(load_encoder(EncoderConfig(encoder=source, layers=Base.of(adapters).layers, window=16)))
+    merge(read_weights(adapters, name), network.encoder)
+    store_frozen(network.encoder, open_tokenizer(source), folder)

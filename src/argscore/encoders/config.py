@@ -1,4 +1,4 @@
-"""How to train on top of an encoder. docs/configuration.md explains each setting."""
+"""Which encoder to read with, and how its adapters learn. docs/configuration.md explains each setting."""
 
 from typing import Self
 
@@ -11,16 +11,7 @@ from argscore.core.fields import Dropout, OneOrMore
 class EncoderConfig(Settings):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: PositiveInt | None = None
-    fine_tune: bool = True
-    frozen_layers: NonNegativeInt = 0
     window: int = Field(default=512, ge=16)
-    dropout: Dropout = 0.0
-    epochs: PositiveInt = 2
-    learning_rate: PositiveFloat = 1.5e-4
-    head_learning_rate: PositiveFloat = 1e-3
-    batch_tokens: PositiveInt = 2048
-    accumulation: PositiveInt = 2
-    gradient_checkpointing: bool = False
     int8: bool = False
 
 
@@ -44,32 +35,18 @@ class PooledConfig(Settings):
 
     def each(self) -> list[EncoderConfig]:
         return [
-            EncoderConfig(encoder=encoder, layers=layers, fine_tune=False, window=self.window, int8=self.int8)
+            EncoderConfig(encoder=encoder, layers=layers, window=self.window, int8=self.int8)
             for encoder, layers in map(_split_depth, self.encoders)
         ]
 
 
-class PretrainingConfig(EncoderConfig):
-    pretraining_epochs: NonNegativeInt = 0
-    pretraining_learning_rate: PositiveFloat = 1e-4
-
-    @model_validator(mode="after")
-    def _pretraining_needs_fine_tuning(self) -> Self:
-        if self.pretraining_epochs and not self.fine_tune:
-            raise ValueError("pretraining changes the encoder, so it needs transformer.fine_tune true")
-        return self
-
-
-class AdaptationConfig(Settings):
-    """How the first of the pooled encoders learns from further texts."""
-
+class AdapterConfig(Settings):
     rank: PositiveInt = 16
     frozen_layers: NonNegativeInt = 0
+    dropout: Dropout = 0.0
     epochs: PositiveInt = 1
     learning_rate: PositiveFloat = 4e-4
     head_learning_rate: PositiveFloat = 1e-3
     batch_tokens: PositiveInt = 1024
     accumulation: PositiveInt = 4
-
-    def applied_to(self, frozen: EncoderConfig) -> EncoderConfig:
-        return frozen.model_copy(update=self.model_dump(include=set(EncoderConfig.model_fields)))
+    gradient_checkpointing: bool = False

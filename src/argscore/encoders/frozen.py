@@ -1,6 +1,6 @@
-"""An encoder that is not fine-tuned. It reads each text once, for every fold, every epoch and every model."""
+"""An encoder that does not learn. It reads each text once, for every fold, every epoch and every model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,12 @@ from torch import nn
 from argscore.core.cache import Store
 from argscore.core.console import track
 from argscore.core.errors import InputError
-from argscore.encoders.base import RoleAndShapeEmbedding, TokenEncoder, TokenLayer
 from argscore.encoders.config import EncoderConfig
 from argscore.encoders.digests import architecture_digest
 from argscore.encoders.int8 import has_int8, use_int8
 from argscore.encoders.loading import empty_encoder, load_encoder, open_tokenizer, trying_encoder
 from argscore.encoders.pooling import pool_spans
-from argscore.encoders.tokenized import NO_SPAN, TokenizedText, tokenize_with, with_spans_numbered_on
+from argscore.encoders.tokenized import NO_SPAN, SHAPES, TokenizedText, tokenize_with, with_spans_numbered_on
 from argscore.encoders.windows import TokenBatch, Windows
 from argscore.training.batching import batches_by_length
 from argscore.training.devices import casting_weights_once, precision, run_network
@@ -42,8 +41,8 @@ class LastStates(nn.Module):
         return self.encoder(input_ids=batch.tokens, attention_mask=batch.mask).last_hidden_state
 
 
-def checked_network(settings: EncoderConfig) -> LastStates:
-    network = LastStates(load_encoder(settings))
+def checked_network(settings: EncoderConfig, dropout: float = 0.0) -> LastStates:
+    network = LastStates(load_encoder(settings, dropout))
     with trying_encoder(settings), torch.no_grad():
         network(Windows.of(open_tokenizer(settings.encoder), settings.window).full_window())
     return network
@@ -56,20 +55,23 @@ def store_frozen(encoder: Any, tokenizer: Any, folder: Path) -> None:
     write_weights(encoder.state_dict(), folder, half=True, name=HUB_WEIGHTS)
 
 
-class FrozenStates:
+class FrozenEncoder:
     """A stored encoder's state for each token of the texts that it has read, in fp16."""
 
-    def __init__(self, folder: Path, window: int, int8: bool = False) -> None:
-        self._folder, self._window, self._int8 = folder, window, int8 and has_int8()
-        self.tokenizer = open_tokenizer(str(folder))
+    def __init__(self, folder: Path, settings: EncoderConfig, change: Callable[[Any], None] | None = None) -> None:
+        """`change` may alter the weights once they are loaded."""
+        self.folder, self._window, self._change = folder, settings.window, change
+        self._int8, self.tokenizer = settings.int8 and has_int8(), open_tokenizer(str(folder))
         self._states: dict[bytes, bytes] | Store = {}
 
     @cached_property
     def _network(self) -> LastStates:
         # Whichever fold comes first gets here, and must draw the same weights as if it had not.
         with torch.random.fork_rng(devices=[]):
-            network = LastStates(empty_encoder(self._folder))
-        network.encoder.load_state_dict(read_weights(self._folder, min(self._folder.glob("[!.]*.safetensors")).name))
+            network = LastStates(empty_encoder(self.folder))
+        network.encoder.load_state_dict(read_weights(self.folder, min(self.folder.glob("[!.]*.safetensors")).name))
+        if self._change:
+            self._change(network.encoder)
         if self._int8:
             use_int8(network.encoder, self.tokenizer)
         return network
@@ -77,6 +79,10 @@ class FrozenStates:
     @property
     def size(self) -> int:
         return self._network.encoder.config.hidden_size
+
+    def tokenize(self, text: str, spans: np.ndarray) -> TokenizedText:
+        # Without the trailing space, which only some models keep, all of them share one reading.
+        return tokenize_with(self.tokenizer, text.rstrip(), spans)
 
     def read(self, texts: Sequence[TokenizedText], *, training: bool = False) -> None:
         """In training the states are kept on disk, so that it resumes and its processes can share out the reading."""
@@ -109,7 +115,7 @@ class FrozenStates:
         batch = windows.collate([text._replace(spans=np.zeros_like(text.spans)) for text in texts], [1] * len(texts))
         states = run_network(self._network, {"batch": batch}, mixed_precision=True)[batch.spans != NO_SPAN].half()
         if not states.isfinite().all():
-            raise InputError(f"The encoder in {self._folder} gives states that fp16 cannot hold. Name another.")
+            raise InputError(f"The encoder in {self.folder} gives states that fp16 cannot hold. Name another.")
         parts = states.split([len(text.tokens) for text in texts])
         self._states.update((_key(text), part.numpy().tobytes()) for text, part in zip(texts, parts, strict=True))
 
@@ -117,6 +123,30 @@ class FrozenStates:
         """Return a row for each token of texts that have been read."""
         joined = np.concatenate([np.frombuffer(self._states[_key(text)], np.float16) for text in texts])
         return torch.from_numpy(joined.reshape(-1, self.size))
+
+    def make_batches(
+        self, texts: Sequence[TokenizedText], tokens: int, random: np.random.Generator | None = None
+    ) -> list[np.ndarray]:
+        """Read the texts that are new. Nothing is padded, so any lengths may share a batch."""
+        self.read(texts)
+        lengths = np.array([len(text.tokens) for text in texts])
+        return batches_by_length(np.ones(len(texts), int), random, tokens=tokens, rows=lengths)
+
+    def collate(self, texts: Sequence[TokenizedText], span_counts: Sequence[int]) -> TokenBatch:
+        """Return all the texts as one window, with each token's state in place of the token."""
+        fields = zip(*with_spans_numbered_on(texts, span_counts), strict=True)
+        _, shapes, spans = (torch.from_numpy(np.concatenate(field))[None] for field in fields)
+        return TokenBatch(self.of(texts)[None], shapes, spans, torch.ones_like(spans))
+
+    def pooled(
+        self, texts: Sequence[TokenizedText], span_counts: Sequence[int], *, training: bool
+    ) -> list[torch.Tensor]:
+        """Return each text's spans as `pool_spans` gives them, in fp16."""
+        self.read(texts, training=training)
+        return [
+            pool_spans(self.of([text])[None], torch.from_numpy(text.spans), count).half()
+            for text, count in zip(texts, span_counts, strict=True)
+        ]
 
 
 def _key(text: TokenizedText) -> bytes:
@@ -132,18 +162,19 @@ def mean_and_spread(sample: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     return sample.mean(dim=0).half().float(), sample.std(dim=0).clamp(min=0.01).half().float()
 
 
-class FrozenLayer(TokenLayer):
-    """One trained layer over a frozen encoder's states. A token's role and shape join them here."""
+class FrozenLayer(nn.Module):
+    """One trained layer over an encoder's states. A token's shape joins them here."""
 
     size = 256
 
-    def __init__(self, mean: torch.Tensor, spread: torch.Tensor, roles: int, dropout: float) -> None:
+    def __init__(self, mean: torch.Tensor, spread: torch.Tensor, dropout: float = 0.0) -> None:
         super().__init__()
         # A few dimensions of a pretrained encoder are far larger than the rest.
         self.mean, self.spread = nn.Buffer(mean), nn.Buffer(spread)
         self.dropout = nn.Dropout(dropout)
         self.linear = nn.Linear(len(mean), self.size)
-        self.marks = RoleAndShapeEmbedding(roles, self.size)
+        # A row for all tokens, then one for each shape.
+        self.marks = nn.Embedding.from_pretrained(torch.zeros(1 + SHAPES, self.size), freeze=False)
 
     def scaled(self, states: torch.Tensor) -> torch.Tensor:
         return (states - self.mean) / self.spread
@@ -151,47 +182,4 @@ class FrozenLayer(TokenLayer):
     def forward(self, batch: TokenBatch) -> torch.Tensor:
         # A dimension is dropped for all tokens at once, or pooling would average the noise away.
         scaled = (batch.tokens - self.mean) * self.dropout(1 / self.spread)
-        return nn.functional.gelu(self.linear(scaled) + self.marks.of(batch))
-
-
-class FrozenEncoder(TokenEncoder):
-    """Its batches hold each token's state in place of the token."""
-
-    def __init__(self, states: FrozenStates, dropout: float) -> None:
-        self.states, self._dropout = states, dropout
-
-    def tokenize(self, text: str, spans: np.ndarray) -> TokenizedText:
-        # Without the trailing space, which only some models keep, all of them share one reading.
-        return tokenize_with(self.states.tokenizer, text.rstrip(), spans)
-
-    def make_batches(
-        self, texts: Sequence[TokenizedText], tokens: int, random: np.random.Generator | None = None
-    ) -> list[np.ndarray]:
-        """Read the texts that are new. Nothing is padded, so any lengths may share a batch."""
-        self.states.read(texts)
-        lengths = np.array([len(text.tokens) for text in texts])
-        return batches_by_length(np.ones(len(texts), int), random, tokens=tokens, rows=lengths)
-
-    def collate(self, texts: Sequence[TokenizedText], span_counts: Sequence[int]) -> TokenBatch:
-        """Return all the texts as one window."""
-        fields = zip(*with_spans_numbered_on(texts, span_counts), strict=True)
-        _, roles, shapes, spans = (torch.from_numpy(np.concatenate(field))[None] for field in fields)
-        return TokenBatch(self.states.of(texts)[None], roles, shapes, spans, torch.ones_like(spans))
-
-    def pooled(
-        self, texts: Sequence[TokenizedText], span_counts: Sequence[int], *, training: bool
-    ) -> list[torch.Tensor]:
-        """Return each text's spans as `pool_spans` gives them, in fp16."""
-        self.states.read(texts, training=training)
-        return [
-            pool_spans(self.states.of([text])[None], torch.from_numpy(text.spans), count).half()
-            for text, count in zip(texts, span_counts, strict=True)
-        ]
-
-    def new_layer(self, texts: Sequence[TokenizedText], roles: int) -> TokenLayer:
-        self.states.read(texts, training=True)
-        sample = self.states.of(scaling_sample(texts)).float()
-        return FrozenLayer(*mean_and_spread(sample), roles, self._dropout)
-
-    def empty_layer(self, roles: int) -> TokenLayer:
-        return FrozenLayer(torch.zeros(self.states.size), torch.ones(self.states.size), roles, self._dropout)
+        return nn.functional.gelu(self.linear(scaled) + self.marks.weight[0] + self.marks(1 + batch.shapes))

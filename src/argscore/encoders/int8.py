@@ -90,7 +90,7 @@ class _Through(torch.autograd.Function):
 
 @torch.no_grad()
 def use_int8(encoder: Any, tokenizer: Any) -> None:
-    """Freeze the encoder, and change its linear maps. Their weights stay as they are, and must not change after this."""
+    """Freeze the encoder, and change its linear maps. Their weights must stay as they are from now on."""
     for part in encoder.requires_grad_(False).eval().modules():
         if type(part) is nn.Linear and not part.in_features % BLOCK and not part.out_features % BLOCK:
             part.__class__ = Int8Linear

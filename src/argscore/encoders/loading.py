@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -114,7 +113,7 @@ def _attention() -> dict[str, str]:
     return {"attn_implementation": "eager"} if (device_type(), precision()) == ("cpu", "bf16") else {}
 
 
-def architecture(settings: EncoderConfig) -> Any:
+def architecture(settings: EncoderConfig, dropout: float = 0.0) -> Any:
     """Return the encoder's own config with our depth and dropout. Settings that it cannot meet are refused."""
     from transformers import AutoConfig
 
@@ -133,45 +132,22 @@ def architecture(settings: EncoderConfig) -> Any:
     # An encoder with only relative positions, such as DeBERTa, reads any length.
     is_bounded = getattr(config, "position_biased_input", True)
     longest = min(positions, tokenizer.model_max_length) if is_bounded else settings.window
-    for key, value, most in (
-        ("layers", settings.layers or depth, depth),
-        ("frozen_layers", settings.frozen_layers, settings.layers or depth),
-        ("window", settings.window, longest),
-    ):
+    for key, value, most in (("layers", settings.layers or depth, depth), ("window", settings.window, longest)):
         if value > most:
             raise InputError(f"{key} is {value}, but with {settings.encoder} it can be at most {most}.")
     for key, value in config.to_dict().items():
         if "dropout" in key and isinstance(value, float):
-            setattr(config, key, settings.dropout)
+            setattr(config, key, dropout)
         elif key in ("layer_types", "attention_window") and isinstance(value, list):
             setattr(config, key, value[: settings.layers])
     config.num_hidden_layers = settings.layers or depth
     return config
 
 
-def load_encoder(settings: EncoderConfig, source: str | None = None, kind: Any = None) -> Any:
-    """Load the encoder that the settings name, with the weights in `source` if it was pretrained further."""
+def load_encoder(settings: EncoderConfig, dropout: float = 0.0, kind: Any = None) -> Any:
     from transformers import AutoModel
 
-    model = load_model(kind or AutoModel, source or settings.encoder, architecture(settings), **_attention())
-    if settings.gradient_checkpointing and settings.fine_tune:
-        if not model.supports_gradient_checkpointing:
-            raise InputError(f"{settings.encoder} cannot do gradient_checkpointing. Set that to false.")
-        # Later versions of transformers prefer a new name for this, which Kaggle's may lack.
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            model.gradient_checkpointing_enable({"use_reentrant": False})
-    return model
-
-
-def layer_stack(encoder: Any) -> Any:
-    from torch import nn
-
-    config = encoder.config
-    stacks = (part for part in encoder.modules() if isinstance(part, nn.ModuleList))
-    stack = next((part for part in stacks if len(part) == config.num_hidden_layers), None)
-    if stack is None:
-        raise InputError(f"The layers of {config.model_type} share their weights, so frozen_layers must be 0.")
-    return stack
+    return load_model(kind or AutoModel, settings.encoder, architecture(settings, dropout), **_attention())
 
 
 @contextmanager

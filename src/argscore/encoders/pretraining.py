@@ -1,6 +1,7 @@
-"""Masked-span pretraining on the training texts. It reads no label, so one result serves every fold."""
+"""Masked spans: adapters learn to restore hidden words. That needs no label, so any text will do."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,30 +11,33 @@ import torch
 from torch import nn
 from transformers import AutoModelForMaskedLM
 
-from argscore.core.console import is_main_process
 from argscore.core.errors import InputError
-from argscore.encoders.config import PretrainingConfig
-from argscore.encoders.digests import content_digest
-from argscore.encoders.loading import architecture, load_encoder, open_tokenizer
-from argscore.encoders.tokenized import TokenizedText
+from argscore.encoders.adapters import adapter_schedule
+from argscore.encoders.config import AdapterConfig, EncoderConfig
+from argscore.encoders.loading import load_encoder, open_tokenizer
+from argscore.encoders.tokenized import NO_SPAN, tokenize_with
 from argscore.encoders.windows import Windows
-from argscore.training.checkpoints import trained_once
-from argscore.training.loop import Batch, Examples, Schedule, fit_network
+from argscore.training.loop import Batch, Examples, fit_network
 
 MASKED_SHARE = 0.2
 SPAN_TOKENS = 3
-# The settings that pretraining reads.
-RECIPE = {"encoder", "layers", "window", "dropout", "batch_tokens", "accumulation"}
-RECIPE |= {"pretraining_epochs", "pretraining_learning_rate"}
 
 
 class MaskedLM(nn.Module):
-    def __init__(self, model: Any) -> None:
+    """The checkpoint's own head, if it has one, over the encoder with its adapters."""
+
+    def __init__(self, adapted: Any, settings: EncoderConfig) -> None:
         super().__init__()
-        self.model = model
+        self.model = load_encoder(settings, kind=AutoModelForMaskedLM)
+        setattr(self.model, self.model.base_model_prefix, adapted.get_base_model())
+        words = self.model.get_output_embeddings()
+        words.weight.requires_grad_(False)
+        # The vocabulary is large, so only the hidden tokens are compared with it.
+        words.register_forward_pre_hook(lambda _, inputs: inputs[0][self._hidden])
 
     def forward(self, tokens: torch.Tensor, mask: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
-        return self.model(input_ids=tokens, attention_mask=mask).logits[hidden]
+        self._hidden = hidden
+        return self.model(input_ids=tokens, attention_mask=mask).logits
 
 
 def hide_spans(is_text: torch.Tensor) -> torch.Tensor:
@@ -43,46 +47,21 @@ def hide_spans(is_text: torch.Tensor) -> torch.Tensor:
     return nn.functional.max_pool1d(centres, SPAN_TOKENS, 1, SPAN_TOKENS // 2).bool() & is_text
 
 
-def check_pretraining(settings: PretrainingConfig) -> None:
-    if open_tokenizer(settings.encoder).mask_token_id is None:
-        raise InputError(f"{settings.encoder} has no mask token, so pretraining_epochs must be 0.")
-    load_encoder(settings, kind=AutoModelForMaskedLM)
-
-
-def pretrain(settings: PretrainingConfig, texts: Sequence[TokenizedText], seed: int) -> Path:
-    """Return the folder of the encoder pretrained on these texts, training it if it is not there yet."""
-
-    def train(result: Path, checkpoint: Path) -> None:
-        model = _train(settings, texts, seed, checkpoint)
-        if is_main_process():
-            model.save_pretrained(result)
-            open_tokenizer(settings.encoder).save_pretrained(result)
-
-    recipe = [settings.model_dump(include=RECIPE), MASKED_SHARE, SPAN_TOKENS, seed]
-    source = [content_digest(settings.encoder), getattr(architecture(settings), "_commit_hash", None)]
-    return trained_once("pretraining", [recipe, source, [text.tokens.tolist() for text in texts]], train)
-
-
-def _train(settings: PretrainingConfig, texts: Sequence[TokenizedText], seed: int, checkpoint: Path) -> Any:
-    torch.manual_seed(seed)
-    network, tokenizer = MaskedLM(load_encoder(settings, kind=AutoModelForMaskedLM)), open_tokenizer(settings.encoder)
-    windows, special = Windows.of(tokenizer, settings.window), torch.tensor(tokenizer.all_special_ids)
+def pretrain(
+    adapted: Any, settings: EncoderConfig, learning: AdapterConfig, texts: Sequence[str], seed: int, checkpoint: Path
+) -> None:
+    tokenizer = open_tokenizer(settings.encoder)
+    if tokenizer.mask_token_id is None:
+        raise InputError(f"{settings.encoder} has no mask token, so adaptation.masked_epochs must be 0.")
+    windows = Windows.of(tokenizer, settings.window)
+    tokenized = [tokenize_with(tokenizer, text, np.array([[0, len(text)]])) for text in texts]
 
     def collate(numbers: np.ndarray) -> Batch:
-        batch = windows.collate([texts[number] for number in numbers], [0] * len(numbers))
-        hidden = hide_spans(~torch.isin(batch.tokens, special))
+        batch = windows.collate([tokenized[number] for number in numbers], [1] * len(numbers))
+        hidden = hide_spans(batch.spans != NO_SPAN)
         masked = batch.tokens.masked_fill(hidden, tokenizer.mask_token_id)
         return Batch({"tokens": masked, "mask": batch.mask, "hidden": hidden}, batch.tokens[hidden])
 
-    schedule = Schedule(
-        settings.pretraining_epochs,
-        settings.pretraining_learning_rate,
-        seed,
-        shape="triangle",
-        weight_decay=0.01,
-        accumulation=settings.accumulation,
-        mixed_precision=True,
-    )
-    plan = partial(windows.make_batches, texts, settings.batch_tokens)
-    fit_network(network, Examples(plan, collate), schedule, checkpoint=checkpoint)
-    return network.model
+    examples = Examples(partial(windows.make_batches, tokenized, learning.batch_tokens), collate)
+    schedule = replace(adapter_schedule(learning, seed), learning_rate=learning.learning_rate)
+    fit_network(MaskedLM(adapted, settings), examples, schedule, checkpoint=checkpoint)

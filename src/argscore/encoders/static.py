@@ -1,27 +1,28 @@
 """Word vectors under a convolution: an encoder that needs no download and trains in seconds."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import nn
 
-from argscore.encoders.base import TokenEncoder, TokenLayer
 from argscore.encoders.tokenized import SHAPES, TokenizedText, describe_tokens
 from argscore.encoders.windows import TokenBatch, Windows
 from argscore.encoders.words import TOKEN, plain_quotes
 
+WHOLE_TEXTS = Windows(sys.maxsize)
 
-class StaticLayer(TokenLayer):
+
+class StaticLayer(nn.Module):
     """Looks at each word with its two neighbours."""
 
     size = 96
 
-    def __init__(self, vectors: torch.Tensor) -> None:
+    def __init__(self, vectors: np.ndarray) -> None:
         super().__init__()
         # The run's shared folder has these already.
-        self.vectors = nn.Buffer(vectors, persistent=False)
+        self.vectors = nn.Buffer(torch.from_numpy(vectors), persistent=False)
         self.convolution = nn.Conv1d(vectors.shape[1] + SHAPES, self.size, 3, padding=1)
 
     def forward(self, batch: TokenBatch) -> torch.Tensor:
@@ -31,27 +32,6 @@ class StaticLayer(TokenLayer):
         return self.convolution(words.transpose(1, 2)).transpose(1, 2).relu()
 
 
-class StaticEncoder(TokenEncoder):
-    mixed_precision = False
-
-    def __init__(self, vectors: np.ndarray, row_of: Callable[[str], int]) -> None:
-        self._vectors, self._row_of = vectors, row_of
-        self._windows = Windows(sys.maxsize)
-
-    def tokenize(self, text: str, spans: np.ndarray) -> TokenizedText:
-        words = list(TOKEN.finditer(plain_quotes(text)))
-        return describe_tokens(text, [self._row_of(word[0]) for word in words], [word.span() for word in words], spans)
-
-    def make_batches(
-        self, texts: Sequence[TokenizedText], tokens: int, random: np.random.Generator | None = None
-    ) -> list[np.ndarray]:
-        return self._windows.make_batches(texts, tokens, random)
-
-    def collate(self, texts: Sequence[TokenizedText], span_counts: Sequence[int]) -> TokenBatch:
-        return self._windows.collate(texts, span_counts)
-
-    def new_layer(self, texts: Sequence[TokenizedText], roles: int) -> TokenLayer:
-        return self.empty_layer(roles)
-
-    def empty_layer(self, roles: int) -> TokenLayer:
-        return StaticLayer(torch.from_numpy(self._vectors))
+def tokenize_words(row_of: Callable[[str], int], text: str, spans: np.ndarray) -> TokenizedText:
+    words = list(TOKEN.finditer(plain_quotes(text)))
+    return describe_tokens(text, [row_of(word[0]) for word in words], [word.span() for word in words], spans)

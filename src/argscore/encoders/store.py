@@ -1,4 +1,4 @@
-"""The Hugging Face encoders of one run. This is the only place that tells frozen from fine-tuned."""
+"""The Hugging Face encoders of one run."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,15 +7,14 @@ from argscore.core.files import digest
 from argscore.encoders.config import EncoderConfig
 
 if TYPE_CHECKING:
-    from argscore.encoders.base import TokenEncoder
-    from argscore.encoders.frozen import FrozenEncoder, FrozenStates
+    from argscore.encoders.frozen import FrozenEncoder
 
 # An adapted encoder, and the adapters that made it.
 ADAPTED, ADAPTERS = "adapted", "adapters"
 
 
 class EncoderStore:
-    """Frozen encoders lie in the run's shared folder. Models that name the same one share what it has read.
+    """They lie in the run's shared folder. Models that name the same one share what it has read.
 
     Where the run has adapted an encoder, that stands in for the one it was made from. The encoders are imported on
     use, because a run that has none must not load torch.
@@ -23,32 +22,23 @@ class EncoderStore:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._states: dict[tuple[Path, int, bool], FrozenStates] = {}
+        self._opened: dict[tuple[Path, int, bool], FrozenEncoder] = {}
 
     def prepare(self, settings: EncoderConfig) -> None:
-        """Refuse an encoder that cannot work, and store one that all folds share."""
-        from argscore.encoders.fine_tuned import FineTunedEncoder
+        """Refuse an encoder that cannot work, and store it for all folds."""
         from argscore.encoders.frozen import checked_network, store_frozen
         from argscore.encoders.loading import open_tokenizer
 
-        if settings.fine_tune:
-            FineTunedEncoder(settings).check()
-        elif not (folder := self._frozen_folder(settings)).exists():
+        if not (folder := self._frozen_folder(settings)).exists():
             store_frozen(checked_network(settings).encoder, open_tokenizer(settings.encoder), folder)
 
-    def open(self, settings: EncoderConfig, trained: Path | None = None) -> "TokenEncoder":
-        """Open an encoder to train on or, given the folder in which it was stored after training, that one."""
-        from argscore.encoders.fine_tuned import FineTunedEncoder
-
-        return FineTunedEncoder(settings, trained) if settings.fine_tune else self.frozen(settings)
-
     def frozen(self, settings: EncoderConfig) -> "FrozenEncoder":
-        from argscore.encoders.frozen import FrozenEncoder, FrozenStates
+        from argscore.encoders.frozen import FrozenEncoder
 
         key = self._frozen_folder(settings), settings.window, settings.int8
-        if key not in self._states:
-            self._states[key] = FrozenStates(*key)
-        return FrozenEncoder(self._states[key], settings.dropout)
+        if key not in self._opened:
+            self._opened[key] = FrozenEncoder(key[0], settings)
+        return self._opened[key]
 
     def _frozen_folder(self, settings: EncoderConfig) -> Path:
         from argscore.encoders.adapters import Base

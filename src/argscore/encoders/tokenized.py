@@ -1,4 +1,4 @@
-"""A text as tokens, each with its role, its shape and the span that it belongs to."""
+"""A text as tokens, each with its shape and the span that it belongs to."""
 
 from collections.abc import Sequence
 from enum import IntFlag
@@ -9,8 +9,6 @@ import numpy as np
 from argscore.encoders.words import plain_quotes
 
 NO_SPAN = -1
-# A task numbers the other roles, such as "inside a Claim".
-NO_ROLE = 0
 
 
 class Shape(IntFlag):
@@ -28,7 +26,6 @@ class TokenizedText(NamedTuple):
     """Each field has one entry for each token."""
 
     tokens: np.ndarray
-    roles: np.ndarray
     shapes: np.ndarray
     # The number of the span that the token is pooled into, or NO_SPAN.
     spans: np.ndarray
@@ -55,7 +52,7 @@ def describe_tokens(
     last_character = np.array([end - 1 for _, end in offsets], int)
     span = np.searchsorted(spans[:, 0], last_character, side="right") - 1
     span[last_character >= spans[span, 1]] = NO_SPAN
-    return TokenizedText(np.array(tokens, int), np.full(len(span), NO_ROLE), np.array(shapes, int), span)
+    return TokenizedText(np.array(tokens, int), np.array(shapes, int), span)
 
 
 def with_spans_numbered_on(texts: Sequence[TokenizedText], span_counts: Sequence[int]) -> list[TokenizedText]:

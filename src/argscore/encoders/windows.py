@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import torch
 
-from argscore.encoders.tokenized import NO_ROLE, NO_SPAN, TokenizedText, with_spans_numbered_on
+from argscore.encoders.tokenized import NO_SPAN, TokenizedText, with_spans_numbered_on
 from argscore.training.batching import batches_by_length
 
 
@@ -14,7 +14,6 @@ class TokenBatch(NamedTuple):
     """The fields of `TokenizedText`, with a row for each window. `mask` is 0 on padding."""
 
     tokens: torch.Tensor
-    roles: torch.Tensor
     shapes: torch.Tensor
     spans: torch.Tensor
     mask: torch.Tensor
@@ -46,21 +45,19 @@ class Windows:
         windows = [window for text in with_spans_numbered_on(texts, span_counts) for window in self._cut(text)]
         start = len(self._opening)
         size = len(windows), start + max(len(window.tokens) for window in windows) + len(self._closing)
-        tokens, roles, shapes, spans, mask = (
-            np.full(size, blank, np.int64) for blank in (self._padding, NO_ROLE, 0, NO_SPAN, 0)
-        )
+        tokens, shapes, spans, mask = (np.full(size, blank, np.int64) for blank in (self._padding, 0, NO_SPAN, 0))
         for row, window in enumerate(windows):
             framed = [*self._opening, *window.tokens, *self._closing]
             tokens[row, : len(framed)] = framed
             mask[row, : len(framed)] = 1
             body = row, slice(start, start + len(window.tokens))
-            roles[body], shapes[body], spans[body] = window.roles, window.shapes, window.spans
-        return TokenBatch(*map(torch.from_numpy, (tokens, roles, shapes, spans, mask)))
+            shapes[body], spans[body] = window.shapes, window.spans
+        return TokenBatch(*map(torch.from_numpy, (tokens, shapes, spans, mask)))
 
     def full_window(self) -> TokenBatch:
         """Return the longest input that an encoder will meet, for a trial."""
         blank = np.zeros(self._room, int)
-        return self.collate([TokenizedText(blank + self._padding + 1, blank, blank, blank)], [1])
+        return self.collate([TokenizedText(blank + self._padding + 1, blank, blank)], [1])
 
     def _count(self, text: TokenizedText) -> int:
         return max(-(-len(text.tokens) // self._room), 1)

@@ -18,7 +18,7 @@ from argscore.core.config import Settings
 from argscore.core.errors import quoted
 from argscore.core.fields import Dropout, OneOrMore, Several, Share, as_list
 from argscore.core.tables import normalised
-from argscore.encoders.config import AdaptationConfig, EncoderConfig, PooledConfig, PretrainingConfig
+from argscore.encoders.config import AdapterConfig, EncoderConfig, PooledConfig
 from argscore.essays.models import MODELS
 from argscore.essays.relations import EvidenceRule, TypeRules
 from argscore.essays.schema import KAGGLE, LABEL_COLUMN, Schema
@@ -80,6 +80,10 @@ class EssayNetworkConfig(Settings):
     learning_rate: PositiveFloat = 0.002
     seeds: PositiveInt = 3
 
+    @property
+    def width(self) -> int:
+        return self.hidden_size
+
 
 class PooledNetworkConfig(EssayNetworkConfig):
     dropout: Dropout = 0.3
@@ -87,8 +91,15 @@ class PooledNetworkConfig(EssayNetworkConfig):
     epochs: PositiveInt = 8
     learning_rate: PositiveFloat = 0.003
 
+    @property
+    def width(self) -> int:
+        return 2 * (self.hidden_size // 2)
 
-class EssayAdaptationConfig(AdaptationConfig):
+
+class AdaptationConfig(AdapterConfig):
+    """How the first of the pooled encoders learns before the folds."""
+
+    masked_epochs: NonNegativeInt = 0
     # Further essays to keep for measuring: those on some prompts, and so many of the others.
     without_prompts: Several[str] = ()
     set_aside: NonNegativeInt = 0
@@ -111,27 +122,21 @@ class LightGbmConfig(Settings):
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
 
 
-Mixer = Literal["recurrent", "graph"]
+class TransformerConfig(EncoderConfig, AdapterConfig):
+    fine_tune: bool = True
+    learning_rate: PositiveFloat = 2e-4
+    head_learning_rate: PositiveFloat = 3e-4
 
 
-class TransformerConfig(PretrainingConfig):
-    mixer: Mixer = "recurrent"
-    teacher: str | None = None
-    teacher_share: float = Field(default=0.5, ge=0, le=1)
-    teacher_folds: int = Field(default=3, ge=2, le=100)
-    unrated: str | None = None
+class PseudoLabelConfig(Settings):
+    """Each student also learns from further essays, as the models before it rate them."""
 
-    @model_validator(mode="after")
-    def _unrated_needs_a_teacher(self) -> Self:
-        if self.unrated and not self.teacher:
-            raise ValueError("unrated essays need transformer.teacher, a run that labels them")
-        return self
+    students: Several[str] = ()
+    essays: PositiveInt | None = None
 
 
-class SegmenterConfig(EncoderConfig):
-    """The inherited settings are for the kind "encoder"."""
-
-    kind: Literal["light", "pooled", "encoder", "none"] = "light"
+class SegmenterConfig(Settings):
+    kind: Literal["light", "pooled", "none"] = "light"
     light_epochs: PositiveInt = 3
     pooled_epochs: PositiveInt = 8
     pooled_seeds: PositiveInt = 3
@@ -165,8 +170,9 @@ class EssayConfig(RunConfig):
     lightgbm: LightGbmConfig = LightGbmConfig()
     pooled: PooledConfig = PooledConfig()
     pooled_network: PooledNetworkConfig = PooledNetworkConfig()
-    adaptation: EssayAdaptationConfig = EssayAdaptationConfig()
+    adaptation: AdaptationConfig = AdaptationConfig()
     transformer: TransformerConfig = TransformerConfig()
+    pseudo_labels: PseudoLabelConfig = PseudoLabelConfig()
     segmenter: SegmenterConfig = SegmenterConfig()
 
     @property
@@ -185,35 +191,31 @@ class EssayConfig(RunConfig):
 
     def unread(self) -> dict[str, str]:
         readers = {name: [name] for name in MODELS if name in type(self).model_fields}
-        unread = self._without_readers(readers | {"lightgbm": ["lightgbm", "pooled_lightgbm"]})
-        graph, transformer, kind = self.graph, self.transformer, self.segmenter.kind
+        readers |= {"lightgbm": ["lightgbm", "pooled_lightgbm"], "pooled_network": ["pooled_network", "transformer"]}
+        unread, graph, kind = self._without_readers(readers), self.graph, self.segmenter.kind
         pooled = "pooled_lightgbm or pooled_network in models, or segmenter.kind=pooled"
         reads_words = kind == "light" or self.blend.stack or any(name in MODELS for name in self.models)
-        tuning = ("learning_rate", "frozen_layers", "gradient_checkpointing")
-        learning = [f"adaptation.{key}" for key in EssayAdaptationConfig.model_fields if key != "adapters"]
+        tuning = [f"transformer.{key}" for key in AdapterConfig.model_fields]
+        learning = [f"adaptation.{key}" for key in (*AdapterConfig.model_fields, "masked_epochs")]
+        choosing = ["adaptation.without_prompts", "adaptation.set_aside"]
         # Whether it is so, what is needed, and the keys that need it.
         needs: list[tuple[object, str, list[str]]] = [
-            (self.reads_pooled_states, pooled, ["pooled", "adaptation"]),
-            (self.further_essays, "further_essays", learning),
+            (self.reads_pooled_states, pooled, ["pooled", "adaptation.adapters", *learning]),
+            (self.reads_pooled_states or self.pseudo_labels.students, pooled, choosing),
+            (self.further_essays, "further_essays", choosing),
+            (self.further_essays or self.adaptation.masked_epochs, "further_essays", learning[:-1]),
             (not self.adaptation.adapters, "no adaptation.adapters", learning),
             (RATING_NETWORKS.intersection(self.models), f"{' or '.join(sorted(RATING_NETWORKS))} in models", ["loss"]),
             (reads_words, "one of argscore's own models", ["word_vectors"]),
             (not self.word_vectors.source, "no word_vectors.source", ["word_vectors.size", "word_vectors.epochs"]),
             (self._reads_graph, "a model that has graph features", ["graph"]),
             (not (graph.relations or graph.supports or graph.attacks), "the paper's edges", ["graph.evidence"]),
-            (transformer.fine_tune, "transformer.fine_tune=true", [f"transformer.{key}" for key in tuning]),
-            (transformer.teacher, "transformer.teacher", ["transformer.teacher_share", "transformer.teacher_folds"]),
-            (
-                transformer.pretraining_epochs,
-                "transformer.pretraining_epochs",
-                ["transformer.pretraining_learning_rate"],
-            ),
+            (self.transformer.fine_tune, "transformer.fine_tune=true", tuning),
+            (self.pseudo_labels.students, "pseudo_labels.students", ["pseudo_labels.essays"]),
             (self.corpus == KAGGLE or kind == "none", "Kaggle's types and labels", ["segmenter"]),
             (kind != "none", "a segmenter", ["segmenter.when"]),
             (kind == "light", "segmenter.kind=light", ["segmenter.light_epochs"]),
             (kind == "pooled", "segmenter.kind=pooled", ["segmenter.pooled_epochs", "segmenter.pooled_seeds"]),
-            (kind == "encoder", "segmenter.kind=encoder", [f"segmenter.{key}" for key in EncoderConfig.model_fields]),
-            (self.segmenter.fine_tune, "segmenter.fine_tune=true", [f"segmenter.{key}" for key in tuning]),
         ]
         for is_met, need, keys in needs:
             for key in () if is_met else keys:
@@ -224,15 +226,14 @@ class EssayConfig(RunConfig):
         return [*super().own_code(), *filter(None, [self.loss])]
 
     def data_paths(self) -> list[str]:
-        named = (self.further_essays, self.transformer.teacher, self.transformer.unrated)
-        return [*super().data_paths(), *filter(None, named)]
+        return [*super().data_paths(), *filter(None, [self.further_essays])]
+
+    def rating_encoders(self) -> list[EncoderConfig]:
+        is_pooled = {"pooled_lightgbm", "pooled_network"}.intersection(self.models)
+        return self.pooled.each() * bool(is_pooled) + [self.transformer] * ("transformer" in self.models)
 
     def sources(self) -> list[str]:
-        encoders = [
-            *(self.pooled.each() if self.reads_pooled_states else ()),
-            *[self.transformer] * ("transformer" in self.models),
-            *[self.segmenter] * (self.segmenter.kind == "encoder"),
-        ]
+        encoders = self.pooled.each() * self.reads_pooled_states + self.rating_encoders()
         others = [self.word_vectors.source, self.graph.encoder, self.reads_pooled_states and self.adaptation.adapters]
         return [str(name) for name in (*others, *(each.encoder for each in encoders)) if name]
 
@@ -264,4 +265,21 @@ class EssayConfig(RunConfig):
         if self.loss is not None and not USER_MODEL.fullmatch(self.loss):
             raise ValueError(f"loss is {quoted(self.loss)}; expected module:Class or module:function, with no .py")
         self.graph.type_rules(self.corpus)
+        return self
+
+    @model_validator(mode="after")
+    def _students_have_teachers_and_essays(self) -> Self:
+        if not (students := self.pseudo_labels.students):
+            return self
+        if unknown := [name for name in students if name not in self.models[1:]]:
+            raise ValueError(
+                f"pseudo_labels.students has {quoted(unknown[0])}; expected one of models but the first, "
+                "since those before a student teach it"
+            )
+        if not self.further_essays:
+            raise ValueError("pseudo_labels.students needs further_essays with their elements")
+        if self.extra_columns or self.graph.relations or self.corpus.types != KAGGLE.types:
+            raise ValueError(
+                "further essays have no extra columns, relations or other types, so none can be pseudo-labelled"
+            )
         return self

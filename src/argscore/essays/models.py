@@ -9,7 +9,7 @@ MODELS = ModelRegistry(
         "essay_network": "argscore.essays.network.ratings.essay_network:EssayNetwork",
         "lightgbm": "argscore.essays.baselines.lightgbm:LightGbm",
         "pooled_lightgbm": "argscore.essays.network.ratings.pooled_lightgbm:PooledLightGbm",
-        "pooled_network": "argscore.essays.network.ratings.pooled_network:PooledNetwork",
+        "pooled_network": "argscore.essays.network.ratings.essay_network:PooledNetwork",
         "transformer": "argscore.essays.network.ratings.transformer:Transformer",
     },
     adapter="argscore.essays.user_model:UserModel",

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from argscore.core.config import validated
 from argscore.core.console import log, silenced
 from argscore.core.errors import InputError, counted
 from argscore.core.files import Location, digest
@@ -19,8 +18,8 @@ from argscore.encoders.store import EncoderStore
 from argscore.essays.baselines.importance import IMPORTANCE
 from argscore.essays.config import EssayConfig
 from argscore.essays.data.batch import EssayBatch
-from argscore.essays.data.further import FurtherEssays, further_essays, values_in_further
-from argscore.essays.data.further_files import ELEMENTS, SCORE
+from argscore.essays.data.further import FurtherEssays, further_essays, labelled, values_in_further
+from argscore.essays.data.further_files import ELEMENTS, PROMPT, SCORE, TEXT
 from argscore.essays.data.seen import refuse_seen
 from argscore.essays.data.table import Essays, EssayTable, find_table
 from argscore.essays.data.twins import merged_essay_ids
@@ -32,13 +31,15 @@ from argscore.essays.network.overall.score import FEWEST_SCORES, SCORE_HEAD, Hel
 from argscore.essays.network.segmentation.scoring import f1_scores
 from argscore.essays.schema import KAGGLE, LABEL_COLUMN
 from argscore.evaluation.scoring import read_labels
-from argscore.evaluation.splits import TrainingSet
-from argscore.runs.folder import RunFolder
+from argscore.evaluation.splits import TrainingSet, TrainSplit
+from argscore.runs.model import Model
 from argscore.runs.task import Chunk, ComponentFactory, Importance, RowDetails, Task
 from argscore.runs.user_code import UserCode
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from argscore.essays.network.segmentation.segmenter import Segmenter
 
 CHUNK_ROWS = 9000
 SEGMENTER, SCORER = "segmenter", "scorer"
@@ -56,6 +57,7 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
     sample = SAMPLE
     config_class = EssayConfig
     models = MODELS
+    changed_models: ClassVar = {1: ("transformer",)}
 
     def __init__(self, config: EssayConfig) -> None:
         super().__init__(config)
@@ -110,44 +112,63 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
         config = self.config
         for source in config.sources():
             refuse_seen(content, Path(source).expanduser())
+        if config.pseudo_labels.students:
+            from argscore.essays.network.pseudo_labels import unrated_essays
+
+            unrated_essays(config, content)  # refuses too few before any work
         if config.reads_pooled_states and config.adaptation.adapters:
             from argscore.essays.network.adaptation import start_from
 
             return start_from(config, Path(config.adaptation.adapters).expanduser())
-        if not config.further_essays:
-            return None
-        further, known = self._further(content), np.isfinite(self._training_scores(content)).sum()
-        essays = further.labelled(config.adaptation.without_prompts, config.adaptation.set_aside)
-        log.info(
-            "%s has %s besides the training ones. To learn from: %d with a score, %d with elements. "
-            "Training essays with a score: %d.",
-            *(config.further_essays, counted(len(further.others), "essay"), essays[SCORE].count()),
-            *(essays[ELEMENTS].map(bool).sum(), known),
-        )
-        if config.reads_pooled_states and not essays.empty:
+        further = self._further_to_learn(content)
+        to_mask = [*content.essay_texts, *further[TEXT]] if config.adaptation.masked_epochs else []
+        if config.reads_pooled_states and (to_mask or len(labelled(further))):
             from argscore.essays.network.adaptation import adapt
 
-            if known < FEWEST_SCORES and essays[SCORE].count():
-                log.warning(
-                    "This run will give no overall score. To measure its error, further_essays must also hold at "
-                    "least %d of the training essays with their scores.",
-                    FEWEST_SCORES,
-                )
-            return adapt(config, essays)
-        if not (config.fold_by or ("transformer" in config.models and config.transformer.pretraining_epochs)):
+            return adapt(config, labelled(further), to_mask)
+        if config.further_essays and not (config.fold_by or config.pseudo_labels.students):
             log.warning(
                 "Nothing learns from further_essays in this run. Adaptation needs a pooled model or segmenter, and "
-                "elements or a column named %s. Plain texts serve only transformer.pretraining_epochs.",
+                "elements or a column named %s. Plain texts serve only adaptation.masked_epochs.",
                 SCORE,
             )
         return None
 
+    def _further_to_learn(self, content: EssayBatch) -> pd.DataFrame:
+        if not self.config.further_essays:
+            return pd.DataFrame(columns=[TEXT, SCORE, PROMPT, ELEMENTS])
+        further, known = self._further(content), np.isfinite(self._training_scores(content)).sum()
+        essays = further.kept(self.config.adaptation)
+        log.info(
+            "%s has %s besides the training ones. To learn from: %d with a score, %d with elements. "
+            "Training essays with a score: %d.",
+            *(self.config.further_essays, counted(len(further.others), "essay"), essays[SCORE].count()),
+            *(essays[ELEMENTS].map(bool).sum(), known),
+        )
+        if self._has_score_head(content) and known < FEWEST_SCORES:
+            log.warning(
+                "This run will give no overall score. To measure its error, further_essays must also hold at "
+                "least %d of the training essays with their scores.",
+                FEWEST_SCORES,
+            )
+        return essays
+
+    def lessons(
+        self, name: str, features: EssayFeatures, train: TrainSplit, trained: Callable[[str], Model]
+    ) -> tuple[EssayFeatures, TrainSplit]:
+        if name not in self.config.pseudo_labels.students:
+            return features, train
+        from argscore.essays.network.pseudo_labels import with_pseudo_labels
+
+        teachers = self.config.models[: self.config.models.index(name)]
+        return with_pseudo_labels(self.config, features, train, list(map(trained, teachers)))
+
     def components(self, content: EssayBatch) -> dict[str, ComponentFactory]:
         factories: dict[str, ComponentFactory] = {}
         if self._has_segmenter(content):
-            from argscore.essays.network.segmentation.segmenters import open_segmenter
+            from argscore.essays.network.segmentation.segmenter import new_segmenter
 
-            factories[SEGMENTER] = lambda features: open_segmenter(self.config, features.shared)
+            factories[SEGMENTER] = lambda features: new_segmenter(self.config, features.shared)
         if (
             self._has_score_head(content)
             and np.isfinite(scores := self._training_scores(content)).sum() >= FEWEST_SCORES
@@ -156,6 +177,14 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
 
             factories[SCORER] = lambda features: Scorer(EssayReader(self.config, features.shared), scores)
         return factories
+
+    def segmenters(self, shared: Shared, folders: list[Path]) -> list["Segmenter"]:
+        from argscore.essays.network.segmentation.segmenter import new_segmenter
+
+        segmenters = [new_segmenter(self.config, shared) for _ in folders]
+        for segmenter, folder in zip(segmenters, folders, strict=True):
+            segmenter.load(folder)
+        return segmenters
 
     def _has_segmenter(self, content: EssayBatch) -> bool:
         settings = self.config.segmenter
@@ -170,7 +199,7 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
             return False
         if settings.adapters:
             return (Path(settings.adapters).expanduser() / SCORE_HEAD).exists()
-        return bool(self._further(content).labelled(settings.without_prompts, settings.set_aside)[SCORE].count())
+        return bool(self._further(content).kept(settings)[SCORE].count())
 
     def _further(self, content: EssayBatch) -> FurtherEssays:
         return further_essays(content, str(self.config.further_essays))
@@ -206,25 +235,11 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
         settings = {
             "values in the extra columns": config.extra_columns,
             "relations": config.graph.relations,
-            "models in the teacher": config.transformer.teacher,
-            "unrated essays": config.transformer.unrated,
             "further essays": config.further_essays,
         }
         return [*super().other_input_names(), *(name for name, is_set in settings.items() if is_set)]
 
-    def sources(self) -> list[str]:
-        """A teacher's recipe is fitted again, and loads anew the encoder that it fine-tunes."""
-        members = (member for path in self.input_runs() for member in RunFolder(path).members.values())
-        configs = (validated(EssayConfig, member.settings, member.path) for member in members)
-        tuned = [each.transformer for each in configs if "transformer" in each.models and each.transformer.fine_tune]
-        return super().sources() + [settings.encoder for settings in tuned]
-
-    def input_runs(self) -> list[Path]:
-        return list(teacher_runs(self.config))
-
     def fit_shared(self, content: EssayBatch, folder: Path) -> None:
-        if self.config.segmenter.kind == "encoder":
-            EncoderStore(folder).prepare(self.config.segmenter)
         for settings in self.config.pooled.each() if self.config.reads_pooled_states else ():
             EncoderStore(folder).prepare(settings)
         if name := self.config.graph.encoder:
@@ -281,20 +296,6 @@ def _refuse_label_as_feature(essays: Essays, extra_columns: tuple[str, ...]) -> 
 def _traits(elements: pd.DataFrame) -> pd.DataFrame:
     lengths = [len(text.split()) for text in elements["discourse_text"]]
     return pd.DataFrame({"type": elements["discourse_type"], "length": lengths})
-
-
-def teacher_runs(config: EssayConfig) -> Iterator[Path]:
-    """Yield the teacher, and the teachers that its recipe names in turn."""
-    waiting, seen = [config.model_dump()], set()
-    while waiting:
-        settings = waiting.pop()
-        teacher = "transformer" in settings["models"] and settings["transformer"]["teacher"]
-        if teacher and (path := Path(teacher).expanduser()) not in seen:
-            seen.add(path)
-            yield path
-            run = RunFolder(path)
-            run.refuse_outside("which a teacher cannot fit again inside the student's folds")
-            waiting += [member.settings for member in run.members.values()]
 
 
 def training_set(essays: Essays) -> TrainingSet[EssayBatch]:

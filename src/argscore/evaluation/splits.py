@@ -23,10 +23,22 @@ class TrainSplit:
     fold: int = 0
     # A folder that outlives a killed run, for a slow model's checkpoints.
     scratch: Path | None = None
+    # The last rows may have no rating. Their `labels` are drawn from these probabilities.
+    pseudo_labels: np.ndarray | None = None
+
+    @property
+    def is_rated(self) -> np.ndarray:
+        return np.arange(len(self.rows))[::-1] >= (0 if self.pseudo_labels is None else len(self.pseudo_labels))
+
+    def probabilities(self, classes: int) -> np.ndarray:
+        """Return each row's target, for a model that can learn from probabilities."""
+        rated = np.eye(classes)[self.labels[self.is_rated]]
+        return rated if self.pseudo_labels is None else np.concatenate([rated, self.pseudo_labels])
 
     def only(self, kept: np.ndarray) -> Self:
         arrays = {name: getattr(self, name)[kept] for name in ("rows", "labels", "groups", "targets")}
-        return replace(self, **arrays)
+        pseudo_labels = None if self.pseudo_labels is None else self.pseudo_labels[kept[~self.is_rated]]
+        return replace(self, **arrays, pseudo_labels=pseudo_labels)
 
     def checkpoint(self, stage: str) -> Path | None:
         return self.scratch / f"{stage}.pt" if self.scratch else None

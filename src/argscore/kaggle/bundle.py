@@ -79,7 +79,7 @@ def write_bundle(run: Predictor, folder: Path, user: str | None) -> Bundle:
         refuse_sample_over(folder / "dataset" / "run")
     if has_code:
         refuse_own_files(run)
-    models = [member.task.model(name) for member in run.members.values() for name in member.task.config.models]
+    models = [folds[0] for member in run.members.values() for folds in member.models.values()]
     wants_gpu = any(model.wants_gpu for model in models)
     with staging(bundle, [run.folder.path]) as staged:
         copy_without_rows(run.folder, staged / "dataset" / "run")

@@ -59,11 +59,17 @@ class FoldTrainer:
     def _train_model(self, fold: Fold, name: str) -> None:
         started, model = time.monotonic(), self._task.model(name)
         train, held_out = self._split(fold, name)
+        features, lessons = self._task.lessons(
+            name,
+            self._features,
+            train,
+            lambda other: self._task.stored_model(other, self._run.model_folder(fold, other)),
+        )
         if model.is_neural or is_main_process():
             if fold == FULL:
-                model.refit(self._features, train, self._run.parts(name))
+                model.refit(features, lessons, self._run.parts(name))
             else:
-                model.fit(self._features, train)
+                model.fit(features, lessons)
         if not is_main_process():
             return
         # A full fit holds nothing out, so it predicts one group only to show that it has not diverged.

@@ -178,12 +178,10 @@ class RunFolder:
     def user_models(self) -> list[str]:
         return [name for _, name in self.models().values() if ":" in name]
 
-    def refuse_code(self, *, in_training: bool = False) -> None:
-        """A loss is imported only when the run's recipe is trained again."""
-        losses = [run.settings["loss"] for run in self.members.values() if in_training and run.settings.get("loss")]
-        if names := self.user_models() or losses:
+    def refuse_code(self) -> None:
+        if names := self.user_models():
             raise InputError(
-                f"{self.path} holds the {'loss' if names is losses else 'model'} {quoted(names[0])}, whose Python code "
+                f"{self.path} holds the model {quoted(names[0])}, whose Python code "
                 "can do anything on this computer. If you trust whoever made the run, add --allow-code "
                 "(in Python, allow_code=True)."
             )

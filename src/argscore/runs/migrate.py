@@ -1,11 +1,12 @@
 """All that knows what earlier releases stored. Whatever opens a run passes it through here, and sees today's format.
 
 Nothing is rewritten on disk, since a run may lie on a read-only mount, and its parts are sealed by checksums.
-Features that only stored models read need their task's code, so they lie in that task's own migrate.py.
+Features that only stored models read need their task's code, so they lie in that task's own `migrate`.
 """
 
+import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,9 +23,17 @@ T = TypeVar("T")
 
 FORMAT = 2
 # By task and format, the class that computes features as those runs' models learnt them.
-STORED_TASKS = {("debates", 1): "argscore.debates.migrate:Format1Task"}
+STORED_TASKS = {
+    ("debates", 1): "argscore.debates.migrate:Format1Task",
+    ("essays", 1): "argscore.essays.migrate.task:Format1Task",
+}
 # Format 1's names for a network's layers.
-LAYERS = {"reader": "token_layer", "padding": "filler"}
+LAYERS = {
+    r"^reader\.": "token_layer.",
+    r"^padding\.": "filler.",
+    r"(?<=\d\.)join\.1\.": "others.1.",
+    r"(?<=\d\.)join\.2\.": "norm.",
+}
 # Where format 1 keeps two files of the adapters' folder.
 FILES = {
     "adapter_model.safetensors": "adapters/weights.safetensors",
@@ -58,7 +67,13 @@ def settings(stored: dict[str, Any]) -> dict[str, Any]:
             return above
         return below | {key: merged(below.get(key), value) for key, value in above.items()}
 
-    return merged(unstored_settings().get(stored["task"]), stored)
+    known = unstored_settings().get(stored["task"], {})
+    whole = merged(known, stored)
+    if stored["task"] == "essays":
+        # The keys that are gone concern only training, or are read from the file by the networks of format 1.
+        whole |= {name: {key: whole[name][key] for key in known[name]} for name in ("transformer", "segmenter")}
+        whole["segmenter"]["kind"] = whole["segmenter"]["kind"].replace("encoder", "light")
+    return whole
 
 
 def file(today: Path) -> Path:
@@ -68,8 +83,10 @@ def file(today: Path) -> Path:
 
 
 def weights(stored: Mapping[str, T]) -> dict[str, T]:
-    parts = ((name.partition("."), value) for name, value in stored.items())
-    return {LAYERS.get(layer, layer) + dot + rest: value for (layer, dot, rest), value in parts}
+    def renamed(name: str, old: str) -> str:
+        return re.sub(old, LAYERS[old], name)
+
+    return {reduce(renamed, LAYERS, name): value for name, value in stored.items()}
 
 
 def summary(stored: dict[str, Any], out_of_fold: Path) -> dict[str, Any]:

@@ -70,7 +70,7 @@ class RunPlan:
     def __init__(self, task: Task, data: TrainingSet, folds: Folds, *, is_sample: bool) -> None:
         self._task, self._data, self._is_sample = task, data, is_sample
         self._other_inputs = task.other_inputs(data.content)
-        self._sources = {name: content_digest(name) for name in dict.fromkeys(task.sources())}
+        self._sources = {name: content_digest(name) for name in dict.fromkeys(task.config.sources())}
         labels = [task.labels[label] for label in data.labels]
         columns = {task.id_column: data.ids, task.group_column: data.groups, task.label_column: labels}
         self._table = pd.DataFrame(columns | folds.columns())
@@ -148,7 +148,11 @@ class RunPlan:
         if changed := set(old.settings["models"]).intersection(self._task.changed_models.get(old.header["format"], ())):
             return f"an earlier release's {some_of(sorted(changed))}, which this one trains in another way"
         before, after = flattened(old.settings), flattened(config.model_dump(mode="json"))
-        if keys := [key for key in after | before if before.get(key) != after.get(key)]:
+        # A default that nothing in this run reads may have changed since.
+        idle = tuple(f"{key}." for key in config.unread())
+        if keys := [
+            key for key in after | before if before.get(key) != after.get(key) and not f"{key}.".startswith(idle)
+        ]:
             shown = (f"{key} was {before.get(key)}, is now {after.get(key)}" for key in keys[:3])
             return f"other settings ({'; '.join(shown)})"
         if old.header["data"] != self._data.fingerprint:

@@ -33,12 +33,10 @@ class FoldModels:
     @cached_property
     def models(self) -> dict[str, list[Model]]:
         self.folder.refuse_if_replaced()
-        return {name: [self._load(fold, name) for fold in self.folds] for name in self.task.config.models}
-
-    def _load(self, fold: Fold, name: str) -> Model:
-        model = self.task.model(name)
-        model.load(self.folder.model_folder(fold, name))
-        return model
+        return {
+            name: [self.task.stored_model(name, self.folder.model_folder(fold, name)) for fold in self.folds]
+            for name in self.task.config.models
+        }
 
     def predict(self, features: Any) -> dict[str, np.ndarray]:
         """Return each model's mean over the folds."""

@@ -68,7 +68,7 @@ def _inputs(task: Task, location: Source) -> list[Path]:
     settings = flattened(task.config.model_dump(exclude={"folds_file", "task"}))
     named = [Path(value).expanduser() for value in settings.values() if isinstance(value, str) and "/" in value]
     data = [location] if isinstance(location, Path) and location.is_file() else []
-    return [*data, *named, *task.input_runs()]
+    return [*data, *named]
 
 
 @contextmanager

@@ -80,6 +80,11 @@ class Task(ABC, Generic[Config, Content, Features]):
     def __init__(self, config: Config) -> None:
         self.config = config
 
+    def stored_model(self, name: str, folder: Path) -> Model[Config, Features]:
+        model = self.model(name)
+        model.load(folder)
+        return model
+
     def model(self, name: str) -> Model[Config, Features]:
         return self.models.create(name, self.config)
 
@@ -109,6 +114,12 @@ class Task(ABC, Generic[Config, Content, Features]):
     def adapt(self, content: Content) -> Path | None:
         """Learn from data beyond the training rows, in every process. Return a folder of files for all folds."""
         return None
+
+    def lessons(
+        self, name: str, features: Features, train: TrainSplit, trained: Callable[[str], Model]
+    ) -> tuple[Features, TrainSplit]:
+        """Return what one model of a fold learns from. `trained` opens the models that come before it."""
+        return features, train
 
     @abstractmethod
     def fit_shared(self, content: Content, folder: Path) -> None:
@@ -168,14 +179,6 @@ class Task(ABC, Generic[Config, Content, Features]):
     def reading_settings(cls, configs: list[Any]) -> dict[str, Any]:
         """Return the settings under which a blend of these runs reads all that each of them needs."""
         return {}
-
-    def sources(self) -> list[str]:
-        """Return the name or path of each encoder, and of any word vectors, that training loads."""
-        return self.config.sources()
-
-    def input_runs(self) -> list[Path]:
-        """Return the other runs that training reads."""
-        return []
 
     def sample_fingerprint(self) -> str:
         with silenced():

@@ -26,16 +26,14 @@ essays:
       graph_features: [sp_ranking, local, propagated], parameters: {}}
   pooled: {encoders: ['FacebookAI/roberta-base:8'], window: 512, int8: false}
   pooled_network: {hidden_size: 128, dropout: 0.3, epochs: 8, learning_rate: 0.003, seeds: 3, state_dropout: 0.55}
-  adaptation: {rank: 16, frozen_layers: 0, epochs: 1, learning_rate: 0.0004, head_learning_rate: 0.001, batch_tokens: 1024,
-      accumulation: 4, without_prompts: [], set_aside: 0, adapters: null}
-  transformer: {encoder: sentence-transformers/all-MiniLM-L6-v2, layers: null, fine_tune: true, frozen_layers: 0,
-      window: 512, dropout: 0.0, epochs: 2, learning_rate: 0.00015, head_learning_rate: 0.001, batch_tokens: 2048,
-      accumulation: 2, gradient_checkpointing: false, pretraining_epochs: 0, pretraining_learning_rate: 0.0001,
-      mixer: recurrent, teacher: null, teacher_share: 0.5, teacher_folds: 3, unrated: null}
-  segmenter: {encoder: sentence-transformers/all-MiniLM-L6-v2, layers: null, fine_tune: true, frozen_layers: 0,
-      window: 512, dropout: 0.0, epochs: 2, learning_rate: 0.00015, head_learning_rate: 0.001, batch_tokens: 2048,
-      accumulation: 2, gradient_checkpointing: false, kind: light, light_epochs: 3, pooled_epochs: 8,
-      pooled_seeds: 3}
+  adaptation: {rank: 16, frozen_layers: 0, dropout: 0.0, epochs: 1, learning_rate: 0.0004, head_learning_rate: 0.001,
+      batch_tokens: 1024, accumulation: 4, gradient_checkpointing: false, masked_epochs: 0, without_prompts: [],
+      set_aside: 0, adapters: null}
+  transformer: {encoder: sentence-transformers/all-MiniLM-L6-v2, layers: null, window: 512, int8: false, fine_tune: true,
+      rank: 16, frozen_layers: 0, dropout: 0.0, epochs: 2, learning_rate: 0.00015, head_learning_rate: 0.001,
+      batch_tokens: 2048, accumulation: 2, gradient_checkpointing: false}
+  pseudo_labels: {students: [], essays: null}
+  segmenter: {kind: light, light_epochs: 3, pooled_epochs: 8, pooled_seeds: 3}
 debates:
   task: debates
   fold_by: null

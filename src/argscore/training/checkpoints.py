@@ -12,7 +12,7 @@ import torch
 
 from argscore.core import cache
 from argscore.core.console import is_main_process, log
-from argscore.core.files import replacing
+from argscore.core.files import remove, replacing
 from argscore.core.locks import locked
 from argscore.training.curve import TrainingCurve
 from argscore.training.processes import broadcast
@@ -32,6 +32,20 @@ class Progress:
     curve: TrainingCurve = field(default_factory=TrainingCurve)
     # The training losses since the curve's last point.
     recent_losses: list[float] = field(default_factory=list)
+
+
+class Learnt:
+    """A network without its frozen weights, which would be most of a checkpoint."""
+
+    def __init__(self, network: torch.nn.Module) -> None:
+        self._network = network
+
+    def state_dict(self) -> dict[str, torch.Tensor]:
+        frozen = {name for name, each in self._network.named_parameters() if not each.requires_grad}
+        return {name: each for name, each in self._network.state_dict().items() if name not in frozen}
+
+    def load_state_dict(self, stored: dict[str, torch.Tensor]) -> None:
+        self._network.load_state_dict(self._network.state_dict() | stored)
 
 
 class Checkpoint:
@@ -72,14 +86,14 @@ class Checkpoint:
 def trained_once(kind: cache.Kind, inputs: Any, train: Callable[[Path, Path], None]) -> Path:
     """Return the result of a stage that folds and runs share, training it unless the cache has it for these inputs.
 
-    Every process calls `train` with the folder to write and a checkpoint's file, and the main one writes.
+    Every process calls `train` with the folder to write and one for checkpoints, and the main one writes.
     """
     home = cache.entry(kind, inputs)
-    result, checkpoint, is_main = home / "result", home / "checkpoint.pt", is_main_process()
+    result, checkpoints, is_main = home / "result", home / "checkpoints", is_main_process()
     with locked(home / "lock") if is_main else nullcontext():
         if not broadcast(result.exists()):
             with replacing(result, home / "partial") if is_main else nullcontext(result) as folder:
-                train(folder, checkpoint)
+                train(folder, checkpoints)
             if is_main:
-                checkpoint.unlink(missing_ok=True)
+                remove(checkpoints)
     return broadcast(result)

@@ -89,9 +89,13 @@ def predict_batches(
 ) -> np.ndarray:
     """Return the probabilities for each batch of inputs, one after another."""
     logits = [run_network(network, inputs, mixed_precision=mixed_precision) for inputs in batches]
-    probabilities = torch.cat(logits).double().softmax(dim=1)
+    return probabilities_of(torch.cat(logits), dim=1).numpy()
+
+
+def probabilities_of(logits: torch.Tensor, dim: int) -> torch.Tensor:
+    probabilities = logits.double().softmax(dim=dim)
     if probabilities.isnan().any():
         raise InputError(
             "A network gave probabilities that are not numbers, even in fp32. Train it with a lower learning rate."
         )
-    return probabilities.numpy()
+    return probabilities

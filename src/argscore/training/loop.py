@@ -16,7 +16,7 @@ from torch.optim.lr_scheduler import LambdaLR, LRScheduler, OneCycleLR
 
 from argscore.core.console import is_main_process, log, track
 from argscore.core.errors import InputError
-from argscore.training.checkpoints import Checkpoint, Progress
+from argscore.training.checkpoints import Checkpoint, Learnt, Progress
 from argscore.training.curve import TrainingCurve
 from argscore.training.devices import (
     device,
@@ -90,7 +90,8 @@ def fit_network(
     """Train in place. With `validate`, which returns a loss, keep the weights of the best epoch."""
     with explaining_memory():
         trainer = _Trainer(network, examples, schedule)
-    stored = Checkpoint(checkpoint, {"network": network, "optimizer": trainer.optimizer, "scaler": trainer.scaler})
+    parts = {"network": Learnt(network), "optimizer": trainer.optimizer, "scaler": trainer.scaler}
+    stored = Checkpoint(checkpoint, parts)
     progress = stored.restore() or Progress(schedule.accumulation * process_count())
     steps = _plan_steps(examples, schedule, progress.batches_per_step)
     trainer.start(len(steps), progress.steps)

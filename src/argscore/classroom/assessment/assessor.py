@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from argscore.essays.network.segmentation.confidence import Segmentation
 from argscore.essays.network.segmentation.gaps import find_gaps
 from argscore.essays.network.segmentation.scoring import true_elements
 from argscore.essays.schema import KAGGLE, LABELS, TYPES
-from argscore.essays.task import SCORER, SEGMENTER
+from argscore.essays.task import SCORER, SEGMENTER, EssayTask
 from argscore.runs.predictor import FoldModels, Predictor
 from argscore.training.hardware import using_hardware
 
@@ -82,10 +82,8 @@ class Assessor:
 
     @cached_property
     def segmenters(self) -> list["Segmenter"]:
-        from argscore.essays.network.segmentation.segmenters import open_segmenter
-
         member, folders = self._segmenting
-        return [open_segmenter(member.task.config, member.shared, folder) for folder in folders]
+        return cast(EssayTask, member.task).segmenters(member.shared, folders)
 
     @cached_property
     def _scorer(self) -> "StoredScorer | None":

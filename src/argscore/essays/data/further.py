@@ -1,8 +1,8 @@
 """Essays beyond the training table. They have no ratings, but may have elements, an overall score and a prompt."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from argscore.core.errors import InputError
 from argscore.core.files import Location, digest
 from argscore.core.locations import open_input
 from argscore.core.tables import Columns, has_column, normalised, read_table
+from argscore.essays.config import AdaptationConfig
 from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.further_files import (
     ALIASES,
@@ -23,6 +24,8 @@ from argscore.essays.data.further_files import (
     read_further,
     tables_of_essays,
 )
+from argscore.essays.data.table import Essays
+from argscore.essays.schema import TYPES
 
 # Two texts are one essay if each has this share of the other's runs of words. Names may be anonymised differently.
 LEAST_SHARED = 0.5
@@ -38,19 +41,38 @@ class FurtherEssays:
     others: pd.DataFrame
     training_scores: np.ndarray
 
-    def labelled(self, without_prompts: Collection[str], set_aside: int) -> pd.DataFrame:
-        """Return the essays with a score or elements, but for some prompts and so many others.
+    def kept(self, settings: AdaptationConfig) -> pd.DataFrame:
+        """Return the essays to learn from: all but those on some prompts, and so many that have labels.
 
         Those are drawn by their words, so the rows' order and ids do not change which they are.
         """
-        essays = self.others[self.others[SCORE].notna() | self.others[ELEMENTS].map(bool)]
-        essays = essays[~essays[PROMPT].map(normalised).isin(list(map(normalised, without_prompts)))]
-        lots = [digest(bare_words(text)) for text in essays[TEXT]] if set_aside else []
-        return essays.drop(essays.index[np.argsort(lots, kind="stable")[:set_aside]])
+        left_out = list(map(normalised, settings.without_prompts))
+        essays = self.others[~self.others[PROMPT].map(normalised).isin(left_out)]
+        drawn = self._lots[labelled(essays).index].sort_values(kind="stable")[: settings.set_aside]
+        return essays.drop(drawn.index)
+
+    @cached_property
+    def _lots(self) -> pd.Series:
+        return self.others[TEXT].map(lambda text: digest(bare_words(text)))
 
     def fingerprint(self) -> str:
         columns = [TEXT, SCORE, PROMPT] + [ELEMENTS] * bool(self.others[ELEMENTS].map(bool).any())
         return digest([self.others[columns].to_numpy().tolist(), self.training_scores.tolist()])
+
+
+def labelled(essays: pd.DataFrame) -> pd.DataFrame:
+    return essays[essays[SCORE].notna() | essays[ELEMENTS].map(bool)]
+
+
+def as_essays(essays: pd.DataFrame) -> tuple[Essays, np.ndarray]:
+    """Return further essays as the models read them, and their elements' spans. Their own ids may be missing."""
+    texts = {f"further essay {number}": text for number, text in essays[TEXT].items()}
+    rows: list[Any] = [
+        (id_, *element) for id_, elements in zip(texts, essays[ELEMENTS], strict=True) for element in elements
+    ]
+    table = [(f"{id_}, {start}", id_, TYPES[kind], texts[id_][start:end].strip()) for id_, start, end, kind in rows]
+    columns = ["discourse_id", "essay_id", "discourse_type", "discourse_text"]
+    return Essays(pd.DataFrame(table, columns=columns), texts), np.array([row[1:3] for row in rows])
 
 
 # Matching takes a while, and several stages of one training command ask for it.

@@ -40,4 +40,6 @@ def refuse_seen(training: EssayBatch, folder: Path) -> None:
 
 def _sketches(texts: Sequence[str]) -> np.ndarray:
     hashes = ({zlib.crc32(" ".join(run).encode()) for run in runs_of_words(text)} for text in texts)
-    return np.array([np.resize(heapq.nsmallest(SKETCH, each), SKETCH) for each in hashes], np.uint32)
+    return np.array([np.resize(heapq.nsmallest(SKETCH, each), SKETCH) for each in hashes], np.uint32).reshape(
+        -1, SKETCH
+    )

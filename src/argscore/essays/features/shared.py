@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from argscore.encoders.sentences import SentenceEncoder
 from argscore.encoders.store import EncoderStore
 from argscore.essays.features.featurizer import Featurizer
-
-if TYPE_CHECKING:
-    from argscore.encoders.static import StaticEncoder
 
 SENTENCE_ENCODER = "encoder"
 
@@ -27,9 +24,3 @@ class Shared:
         stored = folder / SENTENCE_ENCODER
         sentence_encoder = SentenceEncoder(str(stored)) if stored.is_dir() else None
         return cls(folder, Featurizer.load(folder), EncoderStore(folder), sentence_encoder)
-
-    def static_encoder(self) -> "StaticEncoder":
-        from argscore.encoders.static import StaticEncoder
-
-        vocabulary = self.featurizer.vocabulary
-        return StaticEncoder(vocabulary.embeddings(), lambda word: vocabulary.number(word) + 1)

@@ -7,6 +7,8 @@ from argscore.essays.features.surface import Columns
 
 # A column whose name starts with this marks the elements of one type.
 TYPE_COLUMN = "is_"
+# In spreads from the mean.
+LARGEST_INPUT = 5
 # By column, the mean and the spread of the training rows.
 Scales = dict[str, tuple[float, float]]
 
@@ -37,4 +39,4 @@ def fit_scales(columns: Columns, rows: np.ndarray) -> Scales:
 def standardised(columns: Columns, scales: Scales) -> np.ndarray:
     """Return a network's inputs, with a row for each element. A missing value is read as the mean."""
     matrix = np.column_stack([(columns[name] - mean) / spread for name, (mean, spread) in scales.items()])
-    return np.nan_to_num(matrix).clip(-5, 5).astype(np.float32)
+    return np.nan_to_num(matrix).clip(-LARGEST_INPUT, LARGEST_INPUT).astype(np.float32)

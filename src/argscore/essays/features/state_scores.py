@@ -1,36 +1,49 @@
 """Each element's mean state from the frozen encoders, and ridge regressions that boil it down for trees."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from safetensors.numpy import load_file
 
 from argscore.core.arrays import write_arrays
-from argscore.encoders.config import PooledConfig
+from argscore.encoders.config import EncoderConfig
 from argscore.essays.features.element_tokens import tokenize_essays
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.surface import Columns
 from argscore.essays.features.text_scores import centred_targets, inner_folds, score_targets
 from argscore.evaluation.splits import TrainSplit
 
+if TYPE_CHECKING:
+    from argscore.encoders.frozen import FrozenEncoder
+
 FILE = "state_ridges.safetensors"
 # The ridges read an element's state, its departure from its essay's mean, that mean, and the state by type.
 PENALTIES = {"own": 1e4, "departure": 1e4, "essay": 500.0, "type": 2e4}
 
 
-def pooled_states(features: EssayFeatures, settings: PooledConfig, *, training: bool) -> np.ndarray:
+def pooled_states(features: EssayFeatures, encoders: list[EncoderConfig], *, training: bool) -> np.ndarray:
     """Return a row for each element. In training, every process calls this together."""
 
-    def read() -> np.ndarray:
-        batch, means = features.batch, []
-        for encoder in map(features.shared.encoders.frozen, settings.each()):
-            pooled = encoder.pooled(tokenize_essays(encoder, batch), batch.sizes.tolist(), training=training)
-            means.append(np.hsplit(np.concatenate([each.numpy() for each in pooled]), 2)[0])
-        return np.hstack(means, dtype=np.float32)[np.argsort(np.concatenate(batch.rows))]
+    def of(encoder: "FrozenEncoder") -> np.ndarray:
+        every = np.arange(len(features.batch.rows))
+        return features.cached(encoder, partial(element_states, features, encoder, every, training=training))
 
-    return features.cached("pooled states", read)
+    return np.hstack([of(features.shared.encoders.frozen(settings)) for settings in encoders])
+
+
+def element_states(
+    features: EssayFeatures, encoder: "FrozenEncoder", essays: np.ndarray, *, training: bool
+) -> np.ndarray:
+    """The elements of other essays get zeros."""
+    batch, texts = features.batch, tokenize_essays(encoder.tokenize, features.batch)
+    pooled = encoder.pooled([texts[essay] for essay in essays], batch.sizes[essays].tolist(), training=training)
+    means = np.hsplit(np.concatenate([each.numpy() for each in pooled]), 2)[0]
+    states = np.zeros((len(batch), means.shape[1]), np.float32)
+    states[np.concatenate([batch.rows[essay] for essay in essays])] = means
+    return states
 
 
 def cross_fitted(

@@ -17,21 +17,19 @@ from argscore.core.console import is_main_process, log
 from argscore.core.errors import InputError, counted
 from argscore.core.files import copy_file, copy_folder, digest, write_json
 from argscore.core.sentences import cut_sentences
-from argscore.encoders.adapters import BASE, Base, save_adapters, store_merged, with_adapters
-from argscore.encoders.base import encoder_schedule
+from argscore.encoders.adapters import BASE, Base, adapter_schedule, save_adapters, store_merged, with_adapters
 from argscore.encoders.config import EncoderConfig
 from argscore.encoders.digests import architecture_digest, content_digest
 from argscore.encoders.frozen import (
     FrozenEncoder,
     FrozenLayer,
-    FrozenStates,
     LastStates,
     checked_network,
     mean_and_spread,
 )
-from argscore.encoders.int8 import has_int8, use_int8
 from argscore.encoders.loading import open_tokenizer
 from argscore.encoders.pooling import pool_spans
+from argscore.encoders.pretraining import pretrain
 from argscore.encoders.store import ADAPTED, ADAPTERS
 from argscore.encoders.tokenized import NO_SPAN, tokenize_with
 from argscore.encoders.windows import TokenBatch, Windows
@@ -44,10 +42,9 @@ from argscore.essays.network.overall.fooling import ScoredText, with_asides, wit
 from argscore.essays.network.overall.network import ScoreHead, score_loss
 from argscore.essays.network.overall.repeats import without_repeats
 from argscore.essays.network.overall.score import SCORE_HEAD
-from argscore.essays.network.segmentation.clauses import Element, true_tags
-from argscore.essays.network.segmentation.pooled import SPAN_HEAD, ClauseEnsemble, chain_loss, chain_targets
+from argscore.essays.network.segmentation.clauses import Element, split_clauses, true_tags
+from argscore.essays.network.segmentation.network import SPAN_HEAD, ClauseEnsemble, chain_loss, chain_targets
 from argscore.essays.network.segmentation.scoring import moved_into
-from argscore.essays.network.segmentation.segmenter import split_clauses
 from argscore.training.checkpoints import trained_once
 from argscore.training.devices import run_network
 from argscore.training.loop import Batch, Examples, Schedule, fit_network
@@ -78,7 +75,7 @@ class AdaptingNetwork(nn.Module):
     def __init__(self, token_layer: LastStates, mean: torch.Tensor, spread: torch.Tensor) -> None:
         super().__init__()
         self.token_layer = token_layer
-        self.score_head = ScoreHead(FrozenLayer(mean, spread, 1, HEAD_DROPOUT))
+        self.score_head = ScoreHead(FrozenLayer(mean, spread, HEAD_DROPOUT))
         self.span_head = ClauseEnsemble(2 * len(mean), 1, HEAD_DROPOUT, HEAD_DROPOUT)
 
     def forward(self, tokens: TokenBatch, scores: dict[str, Any], spans: dict[str, Any]) -> torch.Tensor:
@@ -97,42 +94,47 @@ class AdaptingNetwork(nn.Module):
         return loss
 
 
-def adapt(config: EssayConfig, essays: pd.DataFrame) -> Path:
+def adapt(config: EssayConfig, essays: pd.DataFrame, to_mask: list[str]) -> Path:
     """Return a folder with the adapters and the encoder that they make. Every process calls this together.
 
     It lies in the cache, so that a killed run goes on, and another that would learn the same need not wait.
     """
-    settings = config.adaptation.applied_to(config.pooled.each()[0])
-    encoder, has_scores = checked_network(settings), bool(essays[SCORE].notna().any())
+    settings, learning, seed = config.pooled.each()[0], config.adaptation, config.seed
+    encoder, has_scores = checked_network(settings, learning.dropout), bool(essays[SCORE].notna().any())
     texts, prompts = [without_repeats(prepare(text).text) for text in essays[TEXT]], essays[PROMPT].tolist()
-    shown, tagged = zip(*_lessons(essays, texts, config.seed), strict=True)
-    asides = with_asides(texts, prompts, np.random.default_rng(config.seed)) if has_scores else []
+    lessons = list(_lessons(essays, texts, seed))
+    asides = with_asides(texts, prompts, np.random.default_rng(seed)) if has_scores else []
     # The essays count as they are shown, filler and all.
-    content = [(essay.text, float(essay.score), essay.is_filler.tolist()) for essay in (*shown, *asides)]
-    labels = [each and [each.clauses.tolist(), each.tags.tolist()] for each in tagged]
-    recipe = [settings.model_dump(), config.adaptation.rank, config.seed, _constants()]
+    shown = [*(essay for essay, _ in lessons), *asides]
+    content = [to_mask, [(essay.text, float(essay.score), essay.is_filler.tolist()) for essay in shown]]
+    labels = [each and [each.clauses.tolist(), each.tags.tolist()] for _, each in lessons]
+    recipe = [settings.model_dump(), learning.model_dump(exclude={"without_prompts", "set_aside"}), seed, _constants()]
     source = digest([recipe, content_digest(settings.encoder), architecture_digest(encoder.encoder), content, labels])
     weights = weights_digest(encoder)
 
-    def train(folder: Path, checkpoint: Path) -> None:
-        log.info("Adapting %s to %s.", settings.encoder, counted(len(essays), "further essay"))
-        examples = _examples(settings, shown, tagged, has_scores=has_scores)
-        if settings.int8 and has_int8():
-            use_int8(encoder.encoder, open_tokenizer(settings.encoder))
-        network = _new_network(encoder, examples, settings, config)
-        schedule = encoder_schedule(settings, config.seed)
-        rates = schedule.rates | {"span_head.": SPAN_HEAD_SPEED * schedule.learning_rate}
-        fit_network(network, examples, replace(schedule, rates=rates), checkpoint=checkpoint)
-        adapters = folder / ADAPTERS
+    def train(folder: Path, checkpoints: Path) -> None:
+        torch.manual_seed(seed)
+        encoder.encoder, adapters = with_adapters(encoder.encoder, settings, learning), folder / ADAPTERS
+        if to_mask:
+            log.info("Pretraining %s on masked spans of %s.", settings.encoder, counted(len(to_mask), "essay"))
+            masking = learning.model_copy(update={"epochs": learning.masked_epochs})
+            pretrain(encoder.encoder, settings, masking, to_mask, seed, checkpoints / "masked spans.pt")
+            # A resumed run has drawn other numbers.
+            torch.manual_seed(seed)
+        if lessons:
+            log.info("Adapting %s to %s.", settings.encoder, counted(len(essays), "further essay"))
+            examples = _examples(settings, learning.batch_tokens, lessons, has_scores=has_scores)
+            network, schedule = _new_network(encoder, examples, seed), adapter_schedule(learning, seed)
+            rates = schedule.rates | {"span_head.": SPAN_HEAD_SPEED * schedule.learning_rate}
+            fit_network(network, examples, replace(schedule, rates=rates), checkpoint=checkpoints / "labels.pt")
         if is_main_process():
             save_adapters(encoder.encoder, settings, adapters, weights)
             record_seen(essays[TEXT].tolist(), adapters)
-            if any(tagged):
+            if any(labels):
                 write_weights(network.span_head.state_dict(), adapters, half=True, name=SPAN_HEAD)
             _merge(folder, settings)
         if has_scores:
-            adapted = FrozenEncoder(FrozenStates(broadcast(folder / ADAPTED), settings.window, settings.int8), dropout=0)
-            _train_filler(network.score_head, adapted, asides, config.seed)
+            _train_filler(network.score_head, FrozenEncoder(broadcast(folder / ADAPTED), settings), asides, seed)
             if is_main_process():
                 write_weights(network.score_head.state_dict(), adapters, half=True, name=SCORE_HEAD)
 
@@ -170,7 +172,7 @@ def _merge(folder: Path, settings: EncoderConfig) -> None:
 
 def _constants() -> list[dict[str, float]]:
     """The numbers that the code fixes for this stage, its heads and its adapters."""
-    modules = (vars(inspect.getmodule(part)) for part in (adapt, ScoreHead, with_adapters))
+    modules = (vars(inspect.getmodule(part)) for part in (adapt, ScoreHead, with_adapters, pretrain))
     return [{name: value for name, value in names.items() if isinstance(value, int | float)} for names in modules]
 
 
@@ -190,8 +192,9 @@ def _lessons(essays: pd.DataFrame, texts: list[str], seed: int) -> Iterator[tupl
 
 
 def _examples(
-    settings: EncoderConfig, shown: tuple[ScoredText, ...], tagged: tuple[Tagged | None, ...], *, has_scores: bool
+    settings: EncoderConfig, tokens: int, lessons: list[tuple[ScoredText, Tagged | None]], *, has_scores: bool
 ) -> Examples:
+    shown, tagged = zip(*lessons, strict=True)
     tokenizer = open_tokenizer(settings.encoder)
     windows = Windows.of(tokenizer, settings.window)
     texts = [tokenize_with(tokenizer, essay.text, cut_sentences(essay.text)) for essay in shown]
@@ -219,7 +222,7 @@ def _examples(
         scores = {"sizes": sizes, "targets": targets} if has_scores else {}
         return Batch({"tokens": tokens, "scores": scores, "spans": spans_of(numbers)}, targets)
 
-    return Examples(partial(windows.make_batches, texts, settings.batch_tokens), collate, lambda loss, _: loss)
+    return Examples(partial(windows.make_batches, texts, tokens), collate, lambda loss, _: loss)
 
 
 def _score_targets(essays: list[ScoredText]) -> tuple[list[int], torch.Tensor]:
@@ -227,15 +230,11 @@ def _score_targets(essays: list[ScoredText]) -> tuple[list[int], torch.Tensor]:
     return [len(row) - 1 for row in rows], pad_sequence(rows, batch_first=True, padding_value=np.nan)
 
 
-def _new_network(
-    encoder: LastStates, examples: Examples, settings: EncoderConfig, config: EssayConfig
-) -> AdaptingNetwork:
-    """Give the encoder adapters, and heads that are scaled to its states."""
-    numbers = np.concatenate(examples.plan(np.random.default_rng(config.seed)))[:SCALING_ESSAYS, None]
+def _new_network(encoder: LastStates, examples: Examples, seed: int) -> AdaptingNetwork:
+    """Give the encoder heads that are scaled to its states."""
+    numbers = np.concatenate(examples.plan(np.random.default_rng(seed)))[:SCALING_ESSAYS, None]
     batches = [examples.collate(number).inputs["tokens"] for number in numbers]
     read = [(run_network(encoder, {"batch": each}, mixed_precision=True), each.spans) for each in batches]
-    torch.manual_seed(config.seed)
-    encoder.encoder = with_adapters(encoder.encoder, config.adaptation.rank, settings.frozen_layers)
     network = AdaptingNetwork(encoder, *mean_and_spread(torch.cat([each[spans != NO_SPAN] for each, spans in read])))
     pooled = torch.cat([pool_spans(states, spans, int(spans.max()) + 1) for states, spans in read])
     network.span_head.mean[:], network.span_head.spread[:] = mean_and_spread(pooled)
@@ -245,7 +244,7 @@ def _new_network(
 def _train_filler(head: ScoreHead, adapted: FrozenEncoder, essays: list[ScoredText], seed: int) -> None:
     """One pass teaches the head only how one prompt differs from another. It learns the rest over frozen states."""
     texts = [adapted.tokenize(essay.text, cut_sentences(essay.text)) for essay in essays]
-    adapted.states.read(texts, training=True)
+    adapted.read(texts, training=True)
     head.token_layer.requires_grad_(False)
     head.output.requires_grad_(False)
 

@@ -47,7 +47,7 @@ class EssayReader:
     def _head(self) -> ScoreHead:
         file = migrate.file(self._folder / ADAPTERS / SCORE_HEAD)
         weights = migrate.weights(read_weights(file.parent, file.name))
-        head = ScoreHead(FrozenLayer(weights["token_layer.mean"].float(), weights["token_layer.spread"].float(), 1, 0))
+        head = ScoreHead(FrozenLayer(weights["token_layer.mean"].float(), weights["token_layer.spread"].float()))
         head.load_state_dict(weights)
         return head.eval()
 
@@ -57,7 +57,7 @@ class EssayReader:
         texts = list(map(without_repeats, prepared))
         sentences = list(map(cut_sentences, texts))
         tokens = list(map(self._encoder.tokenize, texts, sentences))
-        self._encoder.states.read(tokens, training=training)
+        self._encoder.read(tokens, training=training)
         readings = []
         for text, spans, own in zip(texts, sentences, tokens, strict=True):
             score, summary, filler = self._head(self._encoder.collate([own], [len(spans)]), [len(spans)])

@@ -16,13 +16,15 @@ class PooledLightGbm(LightGbm):
     is_neural = wants_gpu = True
 
     def fit(self, features: EssayFeatures, train: TrainSplit) -> None:
-        states = pooled_states(features, self.config.pooled, training=True)
+        states = pooled_states(features, self.config.pooled.each(), training=True)
         self._state_ridges, state_scores = StateRidges.fit(features, states, train)
         self._ridges, scores = TextRidges.fit(features, train)
         self.fit_scores(features, train, scores | state_scores)
 
     def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
-        state_scores = self._state_ridges.scores(features, pooled_states(features, self.config.pooled, training=False))
+        state_scores = self._state_ridges.scores(
+            features, pooled_states(features, self.config.pooled.each(), training=False)
+        )
         return self.predict_scores(features, rows, self._ridges.scores(features) | state_scores)
 
     def save(self, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """An essay as clauses. An element is a run of clauses, so each clause gets one tag."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from argscore.essays.schema import Kind
 # A tag is "no element", or that a clause begins or continues an element of some kind.
 NONE, BEGINS, CONTINUES = 0, 1, 1 + len(Kind)
 TAGS = CONTINUES + len(Kind)
+POSITION_FEATURES = 9
+# Anything shorter, such as "Lastly,", is hardly ever an element.
+FEWEST_WORDS = 3
 
 CLAUSE_END = re.compile(END_MARK + r"|[,;:](?=\s)|\n|\s(?=because\b)")
 
@@ -40,28 +44,33 @@ def true_tags(clauses: np.ndarray, elements: list[Element]) -> np.ndarray:
     return np.where(is_inside, np.where(begins, BEGINS, CONTINUES) + kinds[owner], NONE)
 
 
-def best_tags(scores: np.ndarray) -> np.ndarray:
-    """Return the tags with the highest total score among those where only an element's own kind continues it."""
-    allowed = np.zeros((TAGS, TAGS))
-    allowed[:, CONTINUES:] = -np.inf
-    for kind in Kind:
-        allowed[[BEGINS + kind, CONTINUES + kind], CONTINUES + kind] = 0
-    totals, sources = allowed[NONE] + scores[0], []
-    for row in scores[1:]:
-        options = totals[:, None] + allowed
-        sources.append(options.argmax(axis=0))
-        totals = options.max(axis=0) + row
-    tags = [totals.argmax()]
-    for source in reversed(sources):
-        tags.append(source[tags[-1]])
-    return np.array(tags[::-1])
+class ClauseSplit(NamedTuple):
+    """A prepared essay. Each array has a row for each clause."""
+
+    text: str
+    clauses: np.ndarray
+    position_features: np.ndarray
+    opens_paragraph: np.ndarray
 
 
-def elements_of(clauses: np.ndarray, tags: np.ndarray) -> list[Element]:
-    elements: list[Element] = []
-    for (start, end), tag in zip(clauses.tolist(), tags.tolist(), strict=True):
-        if tag >= CONTINUES:
-            elements[-1] = elements[-1]._replace(end=end)
-        elif tag != NONE:
-            elements.append(Element(start, end, tag - BEGINS))
-    return elements
+def split_clauses(text: str) -> ClauseSplit:
+    clauses = cut_clauses(text)
+    opens = np.array([True, *("\n" in text[end:start] for (_, end), (start, _) in pairwise(clauses))])
+    return ClauseSplit(text, clauses, position_features(clauses, opens), opens)
+
+
+def position_features(clauses: np.ndarray, opens_paragraph: np.ndarray) -> np.ndarray:
+    """Describe where each clause stands in its essay and its paragraph."""
+    starts, ends = clauses.T
+    essay_end, paragraph = ends[-1], np.cumsum(opens_paragraph) - 1
+    paragraph_start = starts[opens_paragraph][paragraph]
+    paragraph_end = ends[np.roll(opens_paragraph, -1)][paragraph]
+    lengths = [
+        ends - starts,
+        starts - paragraph_start,
+        paragraph_end - ends,
+        essay_end - ends,
+        np.full(len(clauses), essay_end),
+    ]
+    flags = [opens_paragraph, paragraph == 0, paragraph_end == essay_end]
+    return np.column_stack([*np.log1p(np.array(lengths) / 100), starts / essay_end, *flags]).astype(np.float32)

@@ -33,8 +33,8 @@ class Segmentation:
     clauses: np.ndarray
     probabilities: np.ndarray
     elements: list[Element]
-    # For each kind, the probability that the essay has none, from a segmenter that can tell.
-    absence: np.ndarray | None = None
+    # For each kind, the probability that the essay has none.
+    absence: np.ndarray
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -46,10 +46,8 @@ class Segmentation:
 
     def gap_score(self, gap: Gap) -> float:
         """The probability that even the likeliest clause does not fill the gap, and that there is a gap to fill."""
-        if gap.element is None and self.absence is not None:
-            return float(self.absence[gap.kind])
         if gap.element is None:
-            return float(1 - self.probabilities[:, :, gap.kind].max(axis=1).mean())
+            return float(self.absence[gap.kind])
         element = self.elements[gap.element]
         filled = self.probabilities[:, self._near(gap), gap.kind].max(axis=1)
         return float((self._share(*element) * (1 - filled)).mean())
