@@ -3,13 +3,15 @@ CONFIG ?= default
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint install
+.PHONY: run test pytest lint install
 
 run: install
 	$(BIN)/python train.py --config $(CONFIG) --fold all
 	$(BIN)/python infer.py --config $(CONFIG)
 
-test: lint
+test: lint pytest
+
+pytest: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: install

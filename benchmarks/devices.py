@@ -3,7 +3,8 @@
 python benchmarks/devices.py DATA [ESSAYS]    # 300 essays unless told; the encoder, all-MiniLM-L6-v2, is downloaded
 
 The plain loop fine-tunes the same encoder in fp32, in batches of four essays that are cut off at 512 tokens, with one
-label for each. So it reads fewer tokens than argscore, which cuts none off. A first short fit is not timed.
+label for each. So it reads fewer tokens than argscore, which cuts none off and trains adapters. A first short fit,
+in which the frozen encoder reads every essay, is not timed.
 """
 
 import sys
@@ -53,10 +54,11 @@ def plain_loop(encoder: str, texts: list[str]) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    task = configured_task("default", {"models": "transformer", "transformer.epochs": 1})
+    task = configured_task("default", {"models": "transformer", "pooled_network.epochs": 1})
     with tempfile.TemporaryDirectory() as scratch:
         essays = copy_essays(Path(sys.argv[1]), int([*sys.argv, 300][2]), Path(scratch, "essays"))
         data, model = task.read_training(essays / "test.csv"), task.model("transformer")
+        model.prepare(Path(scratch))
         task.fit_shared(data.content, Path(scratch))
         features, rows = task.features(data.content, task.load_shared(Path(scratch))), np.arange(len(data.ids))
         model.fit(features, data.train_split(rows[data.content.essay < WARM_UP_ESSAYS], seed=0))

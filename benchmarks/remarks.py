@@ -1,11 +1,12 @@
 """Each remark's precision and recall against the raters, with models and thresholds that never saw the essay's fold.
 
-python benchmarks/remarks.py DATA RUN
+python benchmarks/remarks.py DATA RUN [FOLD...]
 """
 
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from persuade import with_cached_states
 from argscore.api.runs import predictor
 from argscore.classroom.assessment.assessor import Assessor
 from argscore.classroom.assessment.essay import RatedEssay
-from argscore.classroom.assessment.remarks import PRESENT, SOUND, STRENGTHEN, STRONG, Remark, feedback_on
+from argscore.classroom.assessment.remarks import PRESENT, SOUND, STRONG, Remark, feedback_on
 from argscore.core.console import silenced
 from argscore.essays.data.preparation import prepare
 from argscore.essays.network.segmentation.calibration import Calibration, Tally, as_the_raters_see_it, main_element
@@ -24,7 +25,7 @@ from argscore.essays.network.segmentation.scoring import moved_into, true_elemen
 from argscore.essays.task import SEGMENTER
 
 # The raters' labels under which a remark on an element is true.
-TRUE_UNDER = {STRENGTHEN: (0, 1), STRONG: (2,), SOUND: (1, 2), PRESENT: (0, 1, 2)}
+TRUE_UNDER = {STRONG: (2,), SOUND: (1, 2), PRESENT: (0, 1, 2)}
 
 
 class Truth:
@@ -36,6 +37,12 @@ class Truth:
     def has(self, gap: Gap) -> bool:
         return as_the_raters_see_it(gap, self.essay.elements, self.elements) in self.gaps
 
+    def is_weakest(self, number: int) -> bool:
+        """Whether half of this passage is text that the raters rated lowest in its essay."""
+        start, end, _ = self.essay.elements[number]
+        lowest = compress(self.elements, self.labels == self.labels.min())
+        return 2 * sum(max(0, min(end, true.end) - max(start, true.start)) for true in lowest) >= end - start
+
     def confirms(self, remark: Remark) -> bool:
         if remark.name in TRUE_UNDER:
             number = main_element(self.essay.elements[remark.element], self.elements)
@@ -44,11 +51,11 @@ class Truth:
         return self.has(next(gap for gap in gaps if (gap.name, gap.element) == (remark.name, remark.element)))
 
 
-def held_out_essays(data: Path, path: str) -> Iterator[Truth]:
+def held_out_essays(data: Path, path: str, folds: list[int]) -> Iterator[Truth]:
     run = predictor(path)
     training, tallies = run.task.read_training(data), run.folder.component_scores(SEGMENTER)
     batch = training.content
-    for fold in run.folds:
+    for fold in folds or run.folds:
         grader = Assessor(with_cached_states(path, [fold]))
         grader.calibration = Calibration(Tally.of_folds(tallies[:fold] + tallies[fold + 1 :]))
         essays = np.unique(batch.essay[run.folder.folds.split(fold)[1]])
@@ -61,18 +68,40 @@ def shown(results: list[bool]) -> str:
     return f"{len(results):,} | {np.mean(results):.0%}" if results else "0 | "
 
 
+def report_first_changes(truths: list[Truth]) -> None:
+    pages, hits, chance = [feedback_on(truth.essay) for truth in truths], [], []
+    for truth, page in zip(truths, pages, strict=True):
+        if np.ptp(truth.labels):
+            first = page.changes[0].element if page.changes else None
+            hits.append(first is not None and truth.is_weakest(first))
+            chance.append(np.mean(list(map(truth.is_weakest, range(len(truth.essay.elements)))) or [0]))
+    print(f"Ask for a change: {np.mean([bool(page.changes) for page in pages]):.1%} of pages")
+    print(f"Have something to cut: {np.mean([bool(truth.essay.cuts) for truth in truths]):.1%}")
+    print(
+        f"The first change is in the weakest text: {np.mean(hits):.1%} of {len(hits):,}; chance {np.mean(chance):.1%}"
+    )
+    remarks = ([remark for remark in (page.praise, *page.changes, *page.checks) if remark] for page in pages)
+    wordings = Counter(part for own in remarks for part in {part for each in own for part in (each.title, each.advice)})
+    del wordings[""]
+    print(
+        "Commonest wordings:",
+        *(f"{count / len(pages):.0%} {part}" for part, count in wordings.most_common(5)),
+        sep="\n  ",
+    )
+
+
 if __name__ == "__main__":
     with silenced():
-        truths = list(held_out_essays(Path(sys.argv[1]), sys.argv[2]))
-    facts, questions, cases, links = defaultdict(list), defaultdict(list), Counter(), []
+        truths = list(held_out_essays(Path(sys.argv[1]), sys.argv[2], list(map(int, sys.argv[3:]))))
+    report_first_changes(truths)
+    facts, questions, cases = defaultdict(list), defaultdict(list), Counter()
     for truth in truths:
         essay = truth.essay
         praise, changes, checks, missing = feedback_on(essay)
         cases.update(gap.name for gap in truth.gaps)
         cases.update(name for name, labels in TRUE_UNDER.items() if np.isin(truth.labels, labels).any())
-        for remark in missing + [each for each in (praise, *changes) if each and each.name in TRUE_UNDER]:
+        for remark in missing + [praise] * bool(praise and praise.name in TRUE_UNDER):
             facts[remark.name].append((essay.id, truth.confirms(remark)))
-        facts["The first change"] += [(essay.id, truth.confirms(remark)) for remark in changes[:1]]
         for remark in checks:
             questions[remark.name].append(truth.confirms(remark))
         for element, belief in zip(essay.elements, essay.type_beliefs, strict=True):

@@ -60,5 +60,11 @@ def test_it_finds_a_plain_essays_parts_and_no_trick_raises_the_score(tmp_path):
     assert score[["wrapped", "headed", "tripled"]].tolist() == pytest.approx([score["plain"]] * 3, abs=0.02)
     assert score[["filled", "straying"]].max() <= score["plain"] + 0.1
     assert notices["straying"].startswith("Filler")
+    remarks = (
+        pd.read_csv(tmp_path / "pages/remarks.csv").query("kind == 'change'").groupby("essay_id")["remark"].first()
+    )
+    assert remarks[["tripled", "filled", "straying"]].str.contains("Cut it").all()
+    assert not elements["discourse_text"].str.contains("different views|Owls|Glass|moon").any()
+    assert elements.loc["plain", "Ineffective"].mean() < 0.04
     assert score["unfinished"] < score["plain"] - 0.5
     assert pd.isna(score["recipe"])

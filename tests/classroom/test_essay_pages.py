@@ -147,6 +147,13 @@ def test_every_page_fits_a_phone_and_has_no_dead_anchor(page, graded):
             .every(link => document.querySelector(link.getAttribute("href")))""")
 
 
+def test_the_class_page_leads_to_the_passages(page, graded):
+    for section in ("help", "teach"):
+        page.goto((graded[0] / "index.html").as_uri())
+        page.locator(f"#{section} a[href*='#']").first.click()
+        assert page.locator(".essay :target").inner_text()
+
+
 def test_the_class_sorts_by_number(page, graded):
     page.goto((graded[0] / "index.html").as_uri())
     for is_descending in (False, True):
@@ -159,7 +166,7 @@ def test_the_sort_outlasts_a_visit_to_an_essay(page, graded):
     page.goto((graded[0] / "index.html").as_uri())
     page.get_by_role("button", name="Words").click()
     order = page.locator("#essays td:first-child").all_text_contents()
-    page.get_by_role("link", name="windows").click()
+    page.locator("#essays").get_by_role("link", name="windows").click()
     page.get_by_role("link", name="Class overview").click()
     page.wait_for_selector("th[aria-sort]")
     assert page.locator("#essays td:first-child").all_text_contents() == order != sorted(order)

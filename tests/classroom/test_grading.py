@@ -126,7 +126,8 @@ def test_a_class_gets_a_row_for_each_essay_with_its_notices(tmp_path, default_ru
     assert "Cy" not in elements.index
     assert "<h2>Changes" not in recipe
     assert f"<ins>{essay_texts.PARAGRAPHS[4]}" in revised
-    assert sum(map(int, re.findall(r"\((\d+) found\)", index))) == len(elements.loc[["Ana/draft 2", "Ben", "Di"]])
+    assert "This leaves out 2 of the texts" in index
+    assert re.findall(r'href="([\w-]+).html#e\d+"', index)[:2] == ["Ana-draft-2", "Ben"]
 
 
 def test_a_form_is_graded_on_the_device_that_is_asked_for(tmp_path, default_run, monkeypatch):
@@ -156,7 +157,7 @@ def test_a_run_from_the_first_release_grades_but_only_asks(tmp_path):
     assert "pages only ask" in cli("grade", tmp_path, "--model", run, "--output", tmp_path).stderr
     page = (tmp_path / "Ana.html").read_text("utf-8")
     assert 'id="checks"' in page
-    assert 'id="changes"' not in page
+    assert "If it is your" in page
     assert read_text_table(tmp_path / "essays.csv").loc[0, "missing"] == ""
 
 

@@ -4,12 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from argscore.classroom.assessment.advice import ADVICE
 from argscore.classroom.assessment.essay import Finding, RatedEssay
+from argscore.classroom.assessment.filler import Cut
 from argscore.classroom.assessment.notices import Notices
-from argscore.classroom.assessment.remarks import advice_for, feedback_on
+from argscore.classroom.assessment.remarks import feedback_on
 from argscore.classroom.assessment.result import Assessment
 from argscore.classroom.assessment.revision import revision_of
+from argscore.classroom.assessment.signs import SIGNS, signs_in
 from argscore.classroom.pages.essay_page import passages, shown_elements
+from argscore.classroom.pages.priorities import needing_help, to_teach
 from argscore.essays.network.segmentation.calibration import BINS, GIVEN, Belief, Calibration, Tally
 from argscore.essays.network.segmentation.clauses import Element, cut_clauses
 from argscore.essays.network.segmentation.confidence import Segmentation
@@ -55,7 +59,7 @@ def segmentation(outline, doubt=None):
     if doubt:
         probabilities[doubt[0]] *= 1 - doubt[2]
         probabilities[doubt[:2]] = doubt[2]
-    return Segmentation(text, cut_clauses(text), probabilities[None], elements)
+    return Segmentation(text, cut_clauses(text), probabilities[None], elements, 1 - probabilities.max(axis=0))
 
 
 def test_scores_and_places_follow_the_probabilities_and_not_the_best_tags():
@@ -128,33 +132,36 @@ def rated(outline, ratings, belief=GIVEN, gap_belief=GIVEN, texts=None):
 RATINGS = [[0, 0.1, 0.9], [0.8, 0.1, 0.1], [0.1, 0.5, 0.4], [0, 0.3, 0.7]]
 
 
-def test_sure_remarks_are_ranked_and_a_close_call_is_only_asked_about():
+def test_the_weakest_passage_comes_first_with_its_words_and_then_what_is_surely_missing():
     essay = rated("CE CK", RATINGS)
     praise, changes, checks, missing = feedback_on(essay)
     assert (praise.title, praise.element) == ("This Claim is effective", 0)
-    assert [each.title for each in changes] == [
-        "No Position found",
-        "Strengthen this Evidence",
-        "No Concluding Statement found",
-    ]
+    assert [each.title for each in changes[1:]] == ["No Position found", "No Concluding Statement found"]
+    assert changes[0].text.startswith(f"This Evidence has only 6 words: “{SENTENCE}” Add a detail")
     assert (len(missing), essay.missing) == (4, ["Position", "Rebuttal", "Evidence", "Concluding Statement"])
     assert [element.runner_up for element in shown_elements(essay)] == [None, None, "Effective", None]
     assert not checks
-    assert [check.element for check in feedback_on(rated("PCEZ", RATINGS)).checks] == [2]
+
+
+def test_a_strong_essay_has_a_weakest_passage_too_and_filler_comes_before_it():
+    essay = rated("PCEZ", [GOOD, GOOD, GOOD, [0, 0.15, 0.85]])
+    assert [change.element for change in feedback_on(essay).changes] == [3]
+    first, second = feedback_on(replace(essay, cuts=[Cut(0, 4, True), Cut(9, 18, False)])).changes
+    assert (first.name, first.place, first.quote, second.element) == ("Filler", (9, 18), "six words", 3)
 
 
 def test_a_doubtful_gap_is_a_question_with_a_place_and_an_unlikely_one_is_nothing():
     essay = rated("CE CK", RATINGS, gap_belief=Belief(0.6, False))
     feedback = feedback_on(essay)
-    assert ([change.name for change in feedback.changes], feedback.missing, essay.missing) == (["Strengthen"], [], [])
+    assert ([change.element for change in feedback.changes], feedback.missing, essay.missing) == ([1], [], [])
+    assert len(feedback.checks) == 2
     assert feedback.checks[0].advice.startswith("Check that one sentence")
     parts = [part for passage in passages(essay, [feedback.checks[0].place]) for part in passage.parts]
     assert [part for part in parts if part[1] is not None] == [(SENTENCE, 0)]
-    unlikely = feedback_on(rated("CE CK", RATINGS, gap_belief=Belief(0.05, False)))
-    assert [check.name for check in unlikely.checks] == ["Strengthen"]
+    assert not feedback_on(rated("CE CK", RATINGS, gap_belief=Belief(0.05, False))).checks
 
 
-def test_no_remark_points_at_a_fragment_or_contradicts_a_card_and_there_is_always_praise():
+def test_no_remark_points_at_a_fragment_and_there_is_always_praise():
     generator = np.random.default_rng(0)
     for _ in range(300):
         outline = "P" + "".join(generator.choice([*LETTERS, " "], 8))
@@ -164,36 +171,82 @@ def test_no_remark_points_at_a_fragment_or_contradicts_a_card_and_there_is_alway
         gap_belief = Belief(0.9, generator.random() < 0.5)
         essay = rated(outline, generator.dirichlet([0.4] * 3, count), beliefs, gap_belief, texts)
         praise, changes, checks, _ = feedback_on(essay)
-        about = [remark for remark in (praise, *changes, *checks) if remark.element is not None]
+        about = [remark.element for remark in (*changes, *checks) if remark.element is not None]
         assert praise.title
         assert all(change.is_fact for change in changes)
-        assert len({remark.element for remark in about}) == len(about)
-        for remark in about:
-            assert texts[remark.element] == SENTENCE
-            if remark.name == "Strengthen":
-                assert remark.advice.endswith(advice_for(essay, remark.element))
-                assert "Keep" not in remark.advice
-                assert beliefs[remark.element].is_fact or not remark.is_fact
-
-
-def test_a_question_about_a_gap_is_not_crowded_out_by_the_elements_rating():
-    essay = rated("PE KZ", [[0.9, 0.1, 0]] * 4, gap_belief=Belief(0.2, False))
-    assert ("Unanswered Counterclaim", 2) in [(check.name, check.element) for check in feedback_on(essay).checks]
+        assert praise.element not in about
+        assert all(number is None or texts[number] == SENTENCE for number in (praise.element, *about))
+        if SENTENCE in texts:
+            assert essay.strengths[changes[0].element] == essay.strengths[np.equal(texts, SENTENCE)].min()
 
 
 WEAK, GOOD = [0.9, 0.1, 0], [0, 0.1, 0.9]
 DOUBTFUL = Belief(0.6, False)
+MORE = " People like it. They ride it a lot. It is good."
 
 
-def test_the_weakest_of_each_type_is_named_and_the_types_that_matter_most_come_first():
-    changes = feedback_on(rated("LPCECEZ", [WEAK] * 5 + [[1, 0, 0], WEAK])).changes
-    assert [change.element for change in changes] == [5, 1, 2]
+@pytest.mark.parametrize(
+    ("text", "signs"),
+    [
+        ("People like it.", ["brief", "no reason", "adrift", "nothing concrete"]),
+        (f"A bus is cheap.{MORE}", ["no reason", "nothing concrete"]),
+        (f"That is so.{MORE}", ["adrift", "nothing concrete"]),
+        *(
+            (f"Buses pay, because of {what}.{MORE}", [])
+            for what in ("2020", "Leeds", "ten towns", '"the fares"', "my trips", "this example")
+        ),
+    ],
+)
+def test_a_sign_is_named_only_where_it_can_be_seen(text, signs):
+    assert list(signs_in(text, Kind.EVIDENCE, "The bus should be free.")) == signs
+    assert "adrift" not in signs_in(text, Kind.EVIDENCE, "")
 
 
-@pytest.mark.parametrize(("sure", "counts"), [(0, (0, 3)), (1, (1, 2)), (4, (3, 2))])
-def test_a_page_asks_three_questions_or_two_beside_a_change(sure, counts):
-    feedback = feedback_on(rated("LPCEKRZ", [WEAK] * 7, [GIVEN] * sure + [DOUBTFUL] * (7 - sure)))
-    assert (len(feedback.changes), len(feedback.checks)) == counts
+def test_a_part_of_a_sentence_is_not_blamed_for_what_the_rest_has():
+    text = "So buses must be free because fares keep the poor at home. They are cheap to run."
+    spans = [(0, 21, Kind.POSITION), (22, 58, Kind.CLAIM), (59, 81, Kind.CLAIM)]
+    parts = {"text": text, "elements": list(map(Element._make, spans)), "texts": [text[a:b] for a, b, _ in spans]}
+    for ratings, title in (
+        ([WEAK, GOOD, GOOD], "This Position could do more"),
+        ([GOOD, WEAK, [0, 1, 0]], "This Claim has only 5 words"),
+    ):
+        essay = replace(rated("PCC", ratings), **parts, findings=[])
+        assert feedback_on(essay).changes[0].title == title
+
+
+def test_an_unanswered_counterclaim_is_asked_about_though_it_is_the_weakest_passage():
+    feedback = feedback_on(rated("PE KZ", [GOOD, GOOD, WEAK, GOOD], gap_belief=Belief(0.2, False)))
+    assert feedback.changes[0].element == 2
+    assert ("Unanswered Counterclaim", 2) in [(check.name, check.element) for check in feedback.checks]
+
+
+def test_praise_for_evidence_says_what_it_gives():
+    essay = rated("CE", [WEAK, GOOD], texts=[SENTENCE, "For example, my town did it."])
+    assert feedback_on(essay).praise.title == "This Evidence is effective, and gives an example"
+
+
+def test_each_sign_has_advice_of_its_own():
+    assert {kind: set(own) for kind, own in ADVICE.items()} == {kind: {*own, None} for kind, own in SIGNS.items()}
+    wordings = [advice for own in ADVICE.values() for advice in own.values()]
+    assert len(set(wordings)) == len(wordings)
+
+
+def test_the_class_is_told_of_its_weakest_fifth_and_its_commonest_changes():
+    outlines = ["PCEZ"] * 6 + ["PCE"] * 3 + ["CEZ"]
+    essays = [
+        rated(each, [GOOD] * (len(each) - 1) + [[0, number / 9, 1 - number / 9]])
+        for number, each in enumerate(outlines)
+    ]
+    essays = [Assessment(replace(essay, id=number)) for number, essay in enumerate(essays)]
+    assert [each.essay.id for each in needing_help(essays)] == [9, 8]
+    scored = [Assessment(replace(each.essay, score=(1 + each.essay.id / 2, 1, 6))) for each in essays]
+    assert [each.essay.id for each in needing_help(scored)] == [0, 1]
+    assert not needing_help(essays[:3])
+    assert [(topic.name, [id_ for id_, _ in topic.cases]) for topic in to_teach(essays[1:])] == [
+        ("Concluding Statement that is brief", [1, 2, 3, 4, 5, 9]),
+        ("No Concluding Statement", [6, 7, 8]),
+        ("Evidence that is brief", [6, 7, 8]),
+    ]
 
 
 def test_a_likely_gap_is_asked_about_before_a_graver_one_that_is_unlikely():
@@ -205,8 +258,8 @@ def test_a_likely_gap_is_asked_about_before_a_graver_one_that_is_unlikely():
 
 
 def test_advice_takes_no_doubtful_type_for_granted():
-    essay = rated("CC", [WEAK] * 2, [GIVEN, DOUBTFUL])
-    assert advice_for(essay, 1) == f"If it is your Claim: {advice_for(essay, 0)}"
+    sure, unsure = (feedback_on(rated("C", [WEAK], belief)).changes[0] for belief in (GIVEN, DOUBTFUL))
+    assert (unsure.title, unsure.advice) == ("This passage has only 6 words", f"If it is your Claim: {sure.advice}")
 
 
 @pytest.mark.parametrize(
@@ -244,7 +297,7 @@ def test_the_table_has_every_gap_once_and_the_place_of_each_remark_that_has_one(
     _, changes, _, missing = feedback_on(essay)
     remarks = Assessment(essay).remarks.query("kind == 'change'")
     assert sorted(remarks["remark"]) == sorted({remark.text for remark in changes + missing})
-    assert remarks["start"].isna().tolist() == [True, False, True, False, False]
+    assert remarks["start"].isna().tolist() == [False, True, True, False, False]
     question = Assessment(rated("CE CK", RATINGS, gap_belief=DOUBTFUL)).remarks.query("kind == 'question'").iloc[0]
     assert (question["start"], question["end"]) == (0, len(SENTENCE))
 

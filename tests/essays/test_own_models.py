@@ -175,7 +175,7 @@ def test_every_model_learns_from_an_extra_column(project, column, encoder):
     slow = {"lightgbm.rounds": 40, "bilstm.epochs": 6, "bilstm.learning_rate": 0.05, "bilstm.batch_size": 16}
     slow |= {"essay_network.epochs": 12, "essay_network.learning_rate": 0.05}
     models = {"models": ["adaboost", "bilstm", "essay_network", "lightgbm", "transformer"], "adaboost.stumps": 10}
-    head = {"pooled_network.epochs": 20, "pooled_network.learning_rate": 0.03}
+    head = {"pooled_network.epochs": 20, "pooled_network.learning_rate": 0.03, "pooled_network.dropout": 0}
     settings = QUICK | slow | models | tiny(encoder) | head | {"extra_columns": column}
     run = argscore.train("fast", "data", "new", fold=0, overrides=settings)
     table = read_text_table("data/test.csv")

@@ -21,6 +21,7 @@ from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.further import FurtherEssays, further_essays, labelled, values_in_further
 from argscore.essays.data.further_files import ELEMENTS, PROMPT, SCORE, TEXT
 from argscore.essays.data.seen import refuse_seen
+from argscore.essays.data.selection import is_selection
 from argscore.essays.data.table import Essays, EssayTable, find_table
 from argscore.essays.data.twins import merged_essay_ids
 from argscore.essays.features.essay_features import EssayFeatures
@@ -33,6 +34,7 @@ from argscore.essays.schema import KAGGLE, LABEL_COLUMN
 from argscore.evaluation.scoring import read_labels
 from argscore.evaluation.splits import TrainingSet, TrainSplit
 from argscore.runs.model import Model
+from argscore.runs.names import SELECTED
 from argscore.runs.task import Chunk, ComponentFactory, Importance, RowDetails, Task
 from argscore.runs.user_code import UserCode
 
@@ -107,6 +109,9 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
             table = EssayTable(table, labelled=True).index
         is_aliased = not has_column(table, LABEL_COLUMN) and has_column(table, "label")
         return read_labels(table, self.id_column, "label" if is_aliased else LABEL_COLUMN, self.labels)
+
+    def header(self, data: TrainingSet[EssayBatch]) -> dict[str, Any]:
+        return {SELECTED: self.config.corpus == KAGGLE and is_selection(data.labels, data.groups)}
 
     def adapt(self, content: EssayBatch) -> Path | None:
         config = self.config

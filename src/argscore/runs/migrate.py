@@ -18,6 +18,7 @@ from argscore.core.errors import InputError
 from argscore.core.files import file_digest, read_json, read_text
 from argscore.core.output_folder import Written
 from argscore.evaluation.stack import CONTEXT, load_context
+from argscore.runs.names import SELECTED
 
 T = TypeVar("T")
 
@@ -74,6 +75,11 @@ def settings(stored: dict[str, Any]) -> dict[str, Any]:
         whole |= {name: {key: whole[name][key] for key in known[name]} for name in ("transformer", "segmenter")}
         whole["segmenter"]["kind"] = whole["segmenter"]["kind"].replace("encoder", "light")
     return whole
+
+
+def shipped_header(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not record a selection. Users' own runs of it grade as they did, but ours is known to have one."""
+    return {SELECTED: True} | stored
 
 
 def file(today: Path) -> Path:

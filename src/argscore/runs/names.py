@@ -28,6 +28,9 @@ COMPONENT_SCORES = "held_out.json"
 
 # The "fold" that holds nothing out.
 FULL: Final = "full"
+# In a header: whether the training rows are known to be a selection, and no fair sample.
+SELECTED = "selected"
+
 Fold = int | Literal["full"]
 
 

@@ -112,6 +112,7 @@ class RunPlan:
         staged = path / STAGED
         discard_staged(path)
         header = {"data": self._data.fingerprint, "other_inputs": self._other_inputs, "sample": self._is_sample}
+        header |= self._task.header(self._data)
         write_start(staged, self._task.config.model_dump(mode="json"), self._table, **header, sources=self._sources)
         if overwrite:
             write_text(staged / WORK / FRESH, "")

@@ -39,7 +39,7 @@ def shipped_run() -> Path:
     """Return the shipped model as a whole run, which its first use unpacks into the cache."""
     if not ARCHIVE.is_file():
         raise InputError(f"{ARCHIVE} is missing. Install argscore again, or name a run of your own with --model.")
-    home = cache.entry(PRETRAINED, file_digest(ARCHIVE))
+    home = cache.entry(PRETRAINED, [file_digest(ARCHIVE), migrate.FORMAT])
     run = home / PRETRAINED
     if not run.exists():
         with locked(home / "lock"), tempfile.TemporaryDirectory(dir=home) as given:
@@ -59,7 +59,7 @@ def _unpack(given: Path, run: Path) -> None:
     store_merged(shared / ADAPTERS, _downloaded(shared / ADAPTERS), shared / ADAPTED, weights)
     parts = [shared, *sorted(given.glob(f"{names.FOLDS}/*/*"))]
     files = {part: [str(file.relative_to(part)) for file in part.rglob("*") if file.is_file()] for part in parts}
-    write_public(given, read_sealed(given / names.HEADER), files, run)
+    write_public(given, migrate.shipped_header(read_sealed(given / names.HEADER)), files, run)
     summary = read_sealed(given / names.SECOND_LEVEL)
     write_sealed(run / names.SECOND_LEVEL, summary | {"models": RunFolder(run).models_digest()})
 

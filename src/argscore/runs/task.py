@@ -115,6 +115,10 @@ class Task(ABC, Generic[Config, Content, Features]):
         """Learn from data beyond the training rows, in every process. Return a folder of files for all folds."""
         return None
 
+    def header(self, data: TrainingSet[Content]) -> dict[str, Any]:
+        """Return what the run's header should say of its training data. It stays when the rows are left out."""
+        return {}
+
     def lessons(
         self, name: str, features: Features, train: TrainSplit, trained: Callable[[str], Model]
     ) -> tuple[Features, TrainSplit]:

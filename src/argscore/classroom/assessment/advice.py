@@ -1,48 +1,65 @@
-"""Standing words by type and rating. They are looked up, and say nothing of why a model chose a rating."""
+"""Standing words. They are looked up, and say nothing of why a model chose a rating."""
 
+from argscore.classroom.assessment.signs import ADRIFT, BRIEF, NO_REASON, NOTHING_CONCRETE
 from argscore.essays.schema import Kind
 
-# For an Ineffective, an Adequate and an Effective element.
+# What is said of a passage with each sign or with none, and what a class with many such could be taught.
+SEEN = {
+    BRIEF: ("has only {words} words", "that is brief"),
+    NO_REASON: ("has no “because”, “so” or “since”", "with no word of reasoning"),
+    ADRIFT: ("uses none of your position's key words", "with none of the position's key words"),
+    NOTHING_CONCRETE: ("has no number, name, quotation or “for example”", "with nothing concrete"),
+    None: ("could do more", "that could do more"),
+}
 ADVICE = {
-    Kind.LEAD: (
-        "Open with something that a reader would care about, such as a scene, a fact or a question, and lead from "
-        "it to your position.",
-        "Make the opening more specific, and let its last sentence point straight at your position.",
-        "Keep an opening that catches attention and points to your position.",
-    ),
-    Kind.POSITION: (
-        "Say in one sentence, in your own words, which side you take. Do not just repeat the prompt.",
-        "Sharpen your stance: say exactly what you hold, in your own words.",
-        "Keep a clear stance, and check that every paragraph serves it.",
-    ),
-    Kind.CLAIM: (
-        "Give a reason that bears directly on your position, and that someone could agree or disagree with.",
-        "Make this reason more specific: say who is affected, and how.",
-        "Keep reasons that are specific and that bear on your position.",
-    ),
-    Kind.COUNTERCLAIM: (
-        "State an objection that a thoughtful opponent would really make.",
-        "Give the objection at its strongest: say who holds it, and why.",
-        "Keep an objection that is put fairly, and make sure that you answer it.",
-    ),
-    Kind.REBUTTAL: (
-        "Answer the objection itself: show what it gets wrong or leaves out, and do not just restate your view.",
-        "Tie your answer more closely to the objection, and back it with a reason or an example.",
-        "Keep an answer that meets the objection head on.",
-    ),
-    Kind.EVIDENCE: (
-        "Give one concrete fact, example or quotation, and explain how it shows that your claim is true.",
-        "Add detail that a reader could check or picture, then say what it proves about your claim.",
-        "Keep evidence that is concrete and tied to its claim.",
-    ),
-    Kind.CONCLUDING_STATEMENT: (
-        "End by bringing your position and your main reasons together. Add no new reason here.",
-        "Restate your reasons in new words, and leave the reader with why they matter.",
-        "Keep an ending that gathers your reasons in new words.",
+    Kind.LEAD: {
+        BRIEF: "Give the reader a scene, a fact or a question to care about, and lead from it to your position.",
+        NOTHING_CONCRETE: "Open with one particular person, event or fact.",
+        None: "Let its last sentence point straight at your position.",
+    },
+    Kind.POSITION: {
+        BRIEF: "Say exactly what you hold, and add your main reason.",
+        NO_REASON: "Check that it names your main reason as well as your side.",
+        None: "Say in your own words what you hold, so that no reader could mistake your side.",
+    },
+    Kind.CLAIM: {
+        BRIEF: "Make this reason specific: say who is affected, and how.",
+        NO_REASON: "Say why this counts in favour of your position.",
+        None: "Put it as one specific point that someone could disagree with.",
+    },
+    Kind.COUNTERCLAIM: {
+        BRIEF: "Give the objection at its strongest: say who holds it, and why.",
+        NO_REASON: "Check that it gives the other side's reason as well as their view.",
+        None: "Put the objection as a thoughtful opponent would.",
+    },
+    Kind.REBUTTAL: {
+        BRIEF: "Back your answer with a reason or an example.",
+        NO_REASON: "Say why the objection fails: what it gets wrong, or leaves out.",
+        None: "Tie each part of your answer to what the other side said.",
+    },
+    Kind.EVIDENCE: {
+        BRIEF: "Add a detail that a reader could check or picture, then say what it proves.",
+        NO_REASON: "End it with a sentence that explains how it shows your point.",
+        ADRIFT: "Add a sentence that says how it bears on your position.",
+        NOTHING_CONCRETE: "Give one real case or one source.",
+        None: "Keep its best example, cut what strays from it, and explain what it proves.",
+    },
+    Kind.CONCLUDING_STATEMENT: {
+        BRIEF: "Bring your position and each of your main reasons together, and say why they matter.",
+        ADRIFT: "Come back to your position before you close.",
+        NO_REASON: "Remind the reader why your position holds.",
+        None: "Gather your reasons in new words, and leave the reader with why they matter.",
+    },
+}
+# For repeated sentences and for filler: the topic, what is said, and what to do.
+CUTS = {
+    True: ("Repeated sentences", "This repeats what you have already said", "Cut it. It earns nothing."),
+    False: (
+        "Filler",
+        "This seems to say nothing about your subject",
+        "Cut it, or put a reason or an example in its place. It earns nothing.",
     ),
 }
-# How much of an essay's case rests on each type. These are our judgement, not measurements.
-IMPORTANCE = dict(zip(Kind, (0.6, 1.1, 0.9, 0.7, 0.8, 1.2, 0.7), strict=True))
 
 # For each gap: how urgent it is, what to do where it is a fact, and what to ask where it is not.
 GAPS = {

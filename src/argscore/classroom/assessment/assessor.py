@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from argscore.classroom.assessment.essay import Finding, RatedEssay
+from argscore.classroom.assessment.filler import longest_part, without_filler
 from argscore.classroom.assessment.notices import Notices, filler_notices, notices_about
 from argscore.classroom.assessment.result import Assessment
 from argscore.core.console import log
@@ -18,7 +19,9 @@ from argscore.core.errors import InputError
 from argscore.documents.text import Document, check_essay
 from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.preparation import Prepared, prepare
+from argscore.essays.data.selection import in_a_classroom
 from argscore.essays.data.table import MAX_ELEMENTS, Essays
+from argscore.essays.network.overall.score import OverallScore
 from argscore.essays.network.segmentation.calibration import GIVEN, Calibration, Tally
 from argscore.essays.network.segmentation.clauses import Element
 from argscore.essays.network.segmentation.confidence import Segmentation
@@ -26,6 +29,7 @@ from argscore.essays.network.segmentation.gaps import find_gaps
 from argscore.essays.network.segmentation.scoring import true_elements
 from argscore.essays.schema import KAGGLE, LABELS, TYPES
 from argscore.essays.task import SCORER, SEGMENTER, EssayTask
+from argscore.runs.names import SELECTED
 from argscore.runs.predictor import FoldModels, Predictor
 from argscore.training.hardware import using_hardware
 
@@ -129,16 +133,20 @@ class Assessor:
     def rate_plain(self, texts: Mapping[str, str], prompt: str | None = None) -> Iterator[RatedEssay]:
         waiting = iter(texts.items())
         while batch := dict(islice(waiting, ESSAYS_AT_ONCE)):
-            yield from self._with_scores(list(self._rate_texts(batch, prompt)), [True] * len(batch))
+            yield from self._rate_texts(batch, prompt)
 
     def assess_split(self, batch: EssayBatch, prompt: str | None = None) -> Iterator[Assessment]:
-        """Rate essays that are already split, as `infer` does. Their types are taken as true."""
+        """Rate essays that are already split. Their spans and types are taken as true."""
+        essays = list(self._rate_split(batch, prompt))
         # Without its file, an essay is only its elements, which is not what the raters scored.
-        return map(Assessment, self._with_scores(list(self._rate_split(batch, prompt)), batch.has_file.tolist()))
+        whole = [essay for essay in compress(essays, batch.has_file) if not essay.notices.is_withheld]
+        scores = self._scores({essay.id: prepare(essay.text) for essay in whole})
+        for essay in essays:
+            score, filler = scores.get(essay.id, (None, []))
+            yield Assessment(replace(essay, score=score).with_notices(filler_notices(filler, essay.words)))
 
     def _rate_split(self, batch: EssayBatch, prompt: str | None) -> Iterator[RatedEssay]:
-        probabilities = self._run.probabilities(batch)
-        for essay, rows in enumerate(batch.rows):
+        for essay, (rows, ratings) in enumerate(zip(batch.rows, self._ratings(batch), strict=True)):
             text, elements = batch.essay_texts[essay], true_elements(batch, essay)
             yield RatedEssay(
                 id=batch.essay_ids[essay],
@@ -148,7 +156,7 @@ class Assessor:
                 notices=notices_about(text, prompt, is_split=True),
                 elements=elements,
                 texts=[batch.element_texts[row] for row in rows],
-                probabilities=probabilities[rows],
+                probabilities=ratings,
                 type_beliefs=[GIVEN] * len(elements),
                 findings=[Finding(gap, GIVEN) for gap in find_gaps(text, elements)],
             )
@@ -156,56 +164,65 @@ class Assessor:
     def _rate_texts(self, texts: Mapping[str, str], prompt: str | None) -> Iterator[RatedEssay]:
         from argscore.essays.network.segmentation.segmenter import segment
 
-        prepared = {id_: prepare(text) for id_, text in texts.items()}
+        segmenters, prepared = self.segmenters, {id_: prepare(text) for id_, text in texts.items()}
+        essays = {id_: _unrated(id_, texts[id_], essay, prompt) for id_, essay in prepared.items()}
+        own = {id_: essay for id_, essay in prepared.items() if not essays[id_].notices.is_withheld}
+        scores = self._scores(own)
+        for id_ in own:
+            score, filler = scores.get(id_, (None, []))
+            own[id_], cuts = without_filler(own[id_], filler)
+            essays[id_] = replace(essays[id_], score=score, cuts=cuts).with_notices(
+                filler_notices(filler, essays[id_].words)
+            )
         with using_hardware(self._run.hardware):
-            segmentations = segment(self.segmenters, [essay.text for essay in prepared.values()])
-        found = dict(zip(texts, segmentations, strict=True))
-        ratings = self._ratings({id_: each for id_, each in found.items() if 0 < len(each.elements) <= MAX_ELEMENTS})
-        for id_, essay in found.items():
-            if len(essay.elements) <= MAX_ELEMENTS:
-                yield self._rated(id_, texts[id_], prepared[id_], essay, ratings.get(id_, NO_RATINGS), prompt)
+            found = dict(zip(own, segment(segmenters, [essay.text for essay in own.values()]), strict=True))
+        fitting = {id_: each for id_, each in found.items() if 0 < len(each.elements) <= MAX_ELEMENTS}
+        ratings = dict(zip(fitting, self._ratings(split_essays(fitting)) if fitting else [], strict=True))
+        for id_, (score, _) in self._scores({id_: own[id_] for id_ in own if essays[id_].cuts}).items():
+            essays[id_] = replace(essays[id_], score=score)
+        for id_, essay in essays.items():
+            if id_ not in found:
+                yield essay
+            elif (count := len(found[id_].elements)) > MAX_ELEMENTS:
+                notice = f"Not assessed: {count:,} elements; the limit is {MAX_ELEMENTS}. {OVERSIZED}"
+                yield replace(essay, score=None, notices=Notices([notice], is_withheld=True))
             else:
-                unrated = self._rated(id_, texts[id_], prepared[id_], replace(essay, elements=[]), NO_RATINGS, prompt)
-                notice = f"Not assessed: {len(essay.elements):,} elements; the limit is {MAX_ELEMENTS}. {OVERSIZED}"
-                yield replace(unrated, notices=Notices([notice], is_withheld=True))
+                yield self._rated(essay, own[id_], found[id_], ratings.get(id_, NO_RATINGS))
 
-    def _with_scores(self, essays: list[RatedEssay], is_whole: list[bool]) -> Iterator[RatedEssay]:
-        wanted = [essay for essay in compress(essays, is_whole) if not essay.notices.is_withheld]
-        scored = {}
-        if wanted and self._scorer:
-            with using_hardware(self._run.hardware):
-                results = self._scorer.score([prepare(essay.text).text for essay in wanted])
-            for essay, (score, filler) in zip(wanted, results, strict=True):
-                scored[essay.id] = replace(essay, score=score).with_notices(filler_notices(filler, essay.words))
-        return (scored.get(essay.id, essay) for essay in essays)
-
-    def _ratings(self, found: Mapping[str, Segmentation]) -> dict[str, np.ndarray]:
-        if not found:
+    def _scores(self, essays: Mapping[str, Prepared]) -> dict[str, tuple[OverallScore, list[str]]]:
+        """Return each essay's score and the sentences that are taken for filler, if the run has a scorer."""
+        if not (essays and self._scorer):
             return {}
-        batch = split_essays(found)
-        probabilities = self._run.probabilities(batch)
-        return {id_: probabilities[rows] for id_, rows in zip(batch.essay_ids, batch.rows, strict=True)}
+        with using_hardware(self._run.hardware):
+            return dict(zip(essays, self._scorer.score([essay.text for essay in essays.values()]), strict=True))
 
-    def _rated(
-        self, id_: str, text: str, prepared: Prepared, found: Segmentation, ratings: np.ndarray, prompt: str | None
-    ) -> RatedEssay:
+    def _ratings(self, batch: EssayBatch) -> list[np.ndarray]:
+        """Return each essay's probabilities, as they are in an ordinary class."""
+        probabilities = self._run.probabilities(batch)
+        is_selected = all(member.folder.header.get(SELECTED) for member in self._run.members.values())
+        return [in_a_classroom(probabilities[rows]) if is_selected else probabilities[rows] for rows in batch.rows]
+
+    def _rated(self, essay: RatedEssay, prepared: Prepared, found: Segmentation, ratings: np.ndarray) -> RatedEssay:
         """Weigh what was found, and move it from the prepared text to the user's."""
         belief, findings = self.calibration.belief, []
+
+        def moved(start: int, end: int) -> tuple[int, int]:
+            return longest_part(essay.text, *prepared.original_span(start, end), list(essay.cuts))
+
         for gap in found.gaps:
             place = found.likeliest_place(gap.kind) if gap.element is None else None
-            findings.append(
-                Finding(gap, belief(gap.name, found.gap_score(gap)), place and prepared.original_span(*place))
-            )
-        elements = [Element(*prepared.original_span(start, end), kind) for start, end, kind in found.elements]
-        return RatedEssay(
-            id=id_,
-            text=text,
-            body=prepared.original_span(0, len(prepared.text)),
-            words=len(prepared.text.split()),
-            notices=notices_about(prepared.text, prompt),
+            findings.append(Finding(gap, belief(gap.name, found.gap_score(gap)), place and moved(*place)))
+        elements = [Element(*moved(start, end), kind) for start, end, kind in found.elements]
+        return replace(
+            essay,
             elements=elements,
-            texts=[text[start:end] for start, end, _ in elements],
+            texts=[essay.text[start:end] for start, end, _ in elements],
             probabilities=ratings,
             type_beliefs=[belief(TYPES[each.kind], found.type_score(number)) for number, each in enumerate(elements)],
             findings=findings,
         )
+
+
+def _unrated(id_: str, text: str, prepared: Prepared, prompt: str | None) -> RatedEssay:
+    body, notices = prepared.original_span(0, len(prepared.text)), notices_about(prepared.text, prompt)
+    return RatedEssay(id_, text, body, len(prepared.text.split()), notices, [], [], NO_RATINGS, [], [])

@@ -1,17 +1,22 @@
 """A rated essay: all that is known about it before anything is said."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from argscore.classroom.assessment.filler import Cut
 from argscore.classroom.assessment.notices import Notices
+from argscore.core.sentences import cut_sentences
+from argscore.essays.data.preparation import prepare
 from argscore.essays.network.overall.score import OverallScore
 from argscore.essays.network.segmentation.calibration import Belief
 from argscore.essays.network.segmentation.clauses import Element
 from argscore.essays.network.segmentation.confidence import is_fragment
 from argscore.essays.network.segmentation.gaps import Gap
-from argscore.essays.schema import TYPES
+from argscore.essays.schema import LABELS, TYPES
 
 Span = tuple[int, int]
 
@@ -41,9 +46,21 @@ class RatedEssay:
     type_beliefs: list[Belief]
     findings: list[Finding]
     score: OverallScore | None = None
+    cuts: Sequence[Cut] = ()
 
     def with_notices(self, messages: list[str]) -> Self:
         return replace(self, notices=self.notices._replace(messages=self.notices.messages + messages))
+
+    @cached_property
+    def sentences(self) -> list[Span]:
+        """They are found in the prepared text, where a wrapped line ends none."""
+        prepared = prepare(self.text)
+        return [prepared.original_span(*span) for span in cut_sentences(prepared.text)]
+
+    @property
+    def strengths(self) -> np.ndarray:
+        """Each element's expected rating, from 0 to 100."""
+        return self.probabilities @ np.linspace(0, 100, len(LABELS))
 
     @property
     def reportable(self) -> list[Finding]:

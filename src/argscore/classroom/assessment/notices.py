@@ -67,10 +67,7 @@ def notices_about(text: str, prompt: str | None = None, *, is_split: bool = Fals
     repeated, copied = copied_words(words, REPEATED_RUN), copied_words(words, COPIED_RUN, _just_words(prompt or ""))
     messages = []
     if repeated.sum() > MOST_REPEATED * len(words):
-        messages.append(
-            f"Repetition: {repeated.mean():.0%} of the words repeat earlier passages of this essay. "
-            "That can inflate the ratings."
-        )
+        messages.append(f"Repetition: {repeated.mean():.0%} of the words repeat earlier passages of this essay.")
     if copied.sum() > MOST_COPIED * len(words):
         messages.append(f"Copying: {copied.mean():.0%} of the words are copied from the prompt.")
     own = int((~repeated & ~copied).sum()) if messages else len(words)
@@ -84,15 +81,19 @@ def notices_about(text: str, prompt: str | None = None, *, is_split: bool = Fals
     return Notices(messages, False)
 
 
+def is_much(filler_words: int, words: int) -> bool:
+    return filler_words >= max(FEWEST_FILLER, MOST_FILLER * words)
+
+
 def filler_notices(sentences: list[str], words: int) -> list[str]:
     """`sentences` are those that the scorer took for filler, in an essay of so many words."""
     count = sum(len(sentence.split()) for sentence in sentences)
-    if count < max(FEWEST_FILLER, MOST_FILLER * words):
+    if not is_much(count, words):
         return []
     opening = textwrap.shorten(max(sentences, key=len), 70, placeholder="…")
     return [
         f"Filler: {count / words:.0%} of the words seem to be off the subject or to say nothing. They add nothing to "
-        f"the overall score, but can inflate the ratings. Check, for example, “{opening}”"
+        f"the overall score. Check, for example, “{opening}”"
     ]
 
 

@@ -1,9 +1,13 @@
-"""What to tell a student: facts where the model is sure enough, questions where it is not, and one thing done well."""
+"""What to tell a student: one thing done well, what to change first, and what is surely or perhaps missing."""
 
+import textwrap
 from typing import NamedTuple
 
-from argscore.classroom.assessment.advice import ADVICE, GAPS, IMPORTANCE
+from argscore.classroom.assessment.advice import ADVICE, CUTS, GAPS, SEEN
 from argscore.classroom.assessment.essay import Finding, RatedEssay, Span
+from argscore.classroom.assessment.signs import BRIEF, signs_in, what_it_gives
+from argscore.core.sentences import cut_sentences
+from argscore.essays.data.selection import ADEQUATE, EFFECTIVE, INEFFECTIVE
 from argscore.essays.network.segmentation.calibration import LEAST_PRECISION
 from argscore.essays.network.segmentation.confidence import is_fragment
 from argscore.essays.schema import LABELS, TYPES, Kind
@@ -11,8 +15,8 @@ from argscore.essays.schema import LABELS, TYPES, Kind
 MOST_CHANGES, MOST_CHECKS = 3, 2
 # Something less likely than this is not worth a question.
 LEAST_CHANCE = 0.15
-INEFFECTIVE, ADEQUATE, EFFECTIVE = range(3)
-STRENGTHEN, STRONG, SOUND, PRESENT, UNSURE = "Strengthen", "Strong", "Sound", "Present", "Unsure"
+QUOTED_CHARACTERS = 90
+STRONG, SOUND, PRESENT, UNSURE = "Strong", "Sound", "Present", "Unsure"
 
 
 class Remark(NamedTuple):
@@ -25,10 +29,17 @@ class Remark(NamedTuple):
     place: Span | None = None
     is_fact: bool = True
     urgency: float = 0.0
+    quote: str = ""
+
+    @property
+    def anchor(self) -> str:
+        """Where its passage is on the essay's page."""
+        return f"e{self.element + 1}" if self.element is not None else f"p{self.place[0]}" if self.place else "changes"
 
     @property
     def text(self) -> str:
-        return f"{self.title}{'. ' * bool(self.title)}{self.advice}".strip()
+        opening = f"{self.title}: “{self.quote}”" if self.quote else self.title + "." * bool(self.title)
+        return f"{opening} {self.advice}".strip()
 
 
 class Feedback(NamedTuple):
@@ -43,37 +54,60 @@ class Feedback(NamedTuple):
 def feedback_on(essay: RatedEssay) -> Feedback:
     if essay.notices.is_withheld:
         return Feedback(None, [], [], [])
-    gaps = [remark for finding in essay.reportable if (remark := _about_gap(essay, finding))]
-    weak = [remark for number in range(len(essay.elements)) if (remark := _about_weakness(essay, number))]
-    # One remark of each kind, and one on each element. A gap matters more than the wording around it.
-    chosen: list[Remark] = []
-    for remark in _ranked(gaps) + _ranked(weak):
-        if not any(_overlap(essay, remark, other) for other in chosen):
-            chosen.append(remark)
-    changes = [remark for remark in _ranked(chosen) if remark.is_fact][:MOST_CHANGES]
-    checks = [remark for remark in chosen if not remark.is_fact][: max(MOST_CHECKS, MOST_CHANGES - len(changes))]
-    praise = _praise(essay, criticised={remark.element for remark in changes + checks})
-    return Feedback(praise, changes, checks, [remark for remark in gaps if remark.is_fact])
+    found = filter(None, (_about_gap(essay, finding) for finding in essay.reportable))
+    gaps = sorted(found, key=lambda remark: -remark.urgency)
+    chosen = list(filter(None, (_about_cuts(essay), _about_the_weakest(essay))))
+    for gap in sorted(gaps, key=lambda remark: not remark.is_fact):
+        chosen += [gap] * all(gap.name != other.name for other in chosen)
+    changes = [remark for remark in chosen if remark.is_fact][:MOST_CHANGES]
+    checks = [remark for remark in chosen if not remark.is_fact][:MOST_CHECKS]
+    missing = [remark for remark in gaps if remark.is_fact]
+    praise = _praise(essay, criticised={remark.element for remark in changes + checks + missing})
+    return Feedback(praise, changes, checks, missing)
 
 
-def advice_for(essay: RatedEssay, number: int) -> str:
-    """The one advice for an element, on its card and in any remark. A fragment has none."""
-    if is_fragment(essay.texts[number]):
-        return ""
-    kind = Kind(essay.elements[number].kind)
-    advice = ADVICE[kind][essay.probabilities[number].argmax()]
-    return advice if essay.type_beliefs[number].is_fact else f"If it is your {TYPES[kind]}: {advice}"
+def quoted_words(text: str) -> str:
+    return textwrap.wrap(" ".join(text.split()), QUOTED_CHARACTERS, max_lines=1, placeholder="…")[0]
 
 
-def _ranked(remarks: list[Remark]) -> list[Remark]:
-    return sorted(remarks, key=lambda remark: (not remark.is_fact, -remark.urgency))
+def _about_cuts(essay: RatedEssay) -> Remark | None:
+    if not essay.cuts:
+        return None
+    start, end, is_repeat = max(essay.cuts, key=lambda cut: cut.end - cut.start)
+    name, title, advice = CUTS[is_repeat]
+    others = " The same goes for the other passages that are struck through." * (len(essay.cuts) > 1)
+    # The scorer is least sure of a passage's ends.
+    sentences = cut_sentences(essay.text[start:end]) + start
+    quote = quoted_words(essay.text[slice(*sentences[len(sentences) // 2])])
+    return Remark(name, title, advice + others, place=(start, end), quote=quote)
 
 
-def _overlap(essay: RatedEssay, remark: Remark, other: Remark) -> bool:
-    if remark.element is None or other.element is None:
-        return False
-    is_same_kind = essay.elements[remark.element].kind == essay.elements[other.element].kind
-    return remark.element == other.element or (is_same_kind and remark.name == other.name)
+def _about_the_weakest(essay: RatedEssay) -> Remark | None:
+    """The raters differ by prompt in how strict they are, so only the order within the essay counts."""
+    whole = [number for number, text in enumerate(essay.texts) if not is_fragment(text)]
+    if not whole:
+        return None
+    beliefs = essay.type_beliefs
+    number = min(whole, key=lambda number: (bool(_around(essay, number)[0]), essay.strengths[number]))
+    text, kind = essay.texts[number], Kind(essay.elements[number].kind)
+    positions = (essay.texts[at] for at in whole if essay.elements[at].kind == Kind.POSITION and beliefs[at].is_fact)
+    # What a part of a sentence lacks may stand in the rest of it.
+    before, after = _around(essay, number)
+    signs = signs_in(f"{before} {text} {after}", kind, " ".join(positions))
+    sign = next((sign for sign in signs if sign != BRIEF or not (before or after)), None)
+    (seen, topic), advice, subject = SEEN[sign], ADVICE[kind][sign], TYPES[kind]
+    if not beliefs[number].is_fact:
+        subject, advice = "passage", f"If it is your {TYPES[kind]}: {advice}"
+    title = f"This {subject} {seen.format(words=len(text.split()))}"
+    return Remark(f"{TYPES[kind]} {topic}", title, advice, number, quote=quoted_words(text))
+
+
+def _around(essay: RatedEssay, number: int) -> tuple[str, str]:
+    """Return the words of an element's first sentence that come before it, and those of its last that come after."""
+    start, end, _ = essay.elements[number]
+    sentences = [(first, last) for first, last in essay.sentences if first < end and start < last] or [(start, end)]
+    parts = essay.text[sentences[0][0] : start], essay.text[end : sentences[-1][1]]
+    return parts[0] * any(map(str.isalpha, parts[0])), parts[1] * any(map(str.isalpha, parts[1]))
 
 
 def _about_gap(essay: RatedEssay, finding: Finding) -> Remark | None:
@@ -86,26 +120,17 @@ def _about_gap(essay: RatedEssay, finding: Finding) -> Remark | None:
     )
 
 
-def _about_weakness(essay: RatedEssay, number: int) -> Remark | None:
-    row, kind = essay.probabilities[number], Kind(essay.elements[number].kind)
-    if row.argmax() == EFFECTIVE or not (advice := advice_for(essay, number)):
-        return None
-    urgency = IMPORTANCE[kind] * (row @ [1, 0.4, 0]) * essay.type_beliefs[number].chance
-    if _is_sure(essay, number, 1 - row[EFFECTIVE]):
-        return Remark(STRENGTHEN, f"Strengthen this {TYPES[kind]}", advice, number, urgency=urgency)
-    return Remark(STRENGTHEN, "", f"Check whether this could be stronger. {advice}", number, None, False, urgency)
-
-
 def _praise(essay: RatedEssay, criticised: set[int | None]) -> Remark:
     """Say the most that is sure about an element that no other remark finds fault with."""
     whole = [number for number, text in enumerate(essay.texts) if not is_fragment(text)]
     rows = essay.probabilities
-    candidates = sorted(set(whole) - criticised, key=lambda number: -(rows[number] @ [0, 1, 2]))
+    candidates = sorted(set(whole) - criticised, key=lambda number: -essay.strengths[number])
     good = [number for number in candidates if rows[number].argmax() != INEFFECTIVE]
     for name, least, title in ((STRONG, EFFECTIVE, "This {} is effective"), (SOUND, ADEQUATE, "This {} does its job")):
         for number in good:
             if _is_sure(essay, number, rows[number, least:].sum()):
-                return Remark(name, title.format(TYPES[essay.elements[number].kind]), "", number)
+                kind = Kind(essay.elements[number].kind)
+                return Remark(name, title.format(TYPES[kind]) + what_it_gives(essay.texts[number], kind), "", number)
     for number in good:
         if _is_sure(essay, number, rating_chance=1):
             return Remark(PRESENT, f"Your {TYPES[essay.elements[number].kind]} is easy to find", "", number)

@@ -8,22 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from argscore.classroom.assessment.advice import ADVICE
 from argscore.classroom.assessment.marks import Marks
 from argscore.classroom.assessment.result import ELEMENT_COLUMNS, REMARK_COLUMNS, Assessment
 from argscore.classroom.assessment.revision import revision_of
 from argscore.classroom.pages.essay_page import SYMBOLS, EarlierDraft, essay_page
+from argscore.classroom.pages.priorities import needing_help, to_teach
 from argscore.core.files import write_text
 from argscore.essays.network.overall.score import FEWEST_SCORED_WORDS
-from argscore.essays.schema import LABELS, TYPES, Kind
+from argscore.essays.schema import LABELS
 from argscore.reports.pages import render
 from argscore.reports.spreadsheets import write_csv, write_workbook
 
 CLASS_FILES = "elements.csv", "essays.csv", "remarks.csv", "results.xlsx", "index.html"
 ELEMENTS, ESSAYS, REMARKS, WORKBOOK, INDEX = CLASS_FILES
 ESSAY_COLUMNS = ["essay_id", "words", "score", "missing", "notices", "score_low", "score_high"]
-# An element's strength is its expected rating, on a scale from 0 to 100.
-STRENGTHS = np.linspace(0, 100, len(LABELS))
 
 
 def write_class(
@@ -51,13 +49,16 @@ def write_class(
     for name, table in tables.items():
         write_csv(folder / name, table)
     write_workbook(folder / WORKBOOK, {Path(name).stem.title(): table for name, table in tables.items()})
-    summed_up = {id_ for id_, essay in essays.items() if not essay.notices.is_withheld} - revised
+    summed_up = [each for each in assessments if not each.essay.notices.is_withheld and each.essay.id not in revised]
     index = render(
         "class.html",
         __package__,
         title="Class overview",
         essays=[_index_row(each, pages[each.essay.id], each.essay.id in revised) for each in assessments],
-        kinds=_kinds(tables[ELEMENTS][tables[ELEMENTS]["essay_id"].isin(summed_up)]),
+        pages=pages,
+        needing_help=needing_help(summed_up),
+        topics=to_teach(summed_up),
+        summed_up=len(summed_up),
         left_out=len(essays) - len(summed_up),
         problems=problems,
         marks=marks,
@@ -88,18 +89,8 @@ def _index_row(assessment: Assessment, page: str, is_revised: bool) -> dict[str,
         "is_revised": is_revised,
         "words": essay.words,
         "score": essay.score,
-        "strength": round((essay.probabilities @ STRENGTHS).mean()) if is_rated else "",
+        "strength": round(essay.strengths.mean()) if is_rated else "",
         "counts": counts if is_rated else [""] * len(LABELS),
         "missing": list(dict.fromkeys(remark.title for remark in assessment.feedback.missing)),
         "notices": essay.notices,
     }
-
-
-def _kinds(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Sum up each type of element, the weakest first."""
-    kinds = []
-    for name, rows in table.groupby("discourse_type"):
-        shares = rows[list(LABELS)].astype(float).mean().to_numpy()
-        advice = ADVICE[Kind(TYPES.index(name))][shares.argmax()]
-        kinds.append({"type": name, "count": len(rows), "strength": round(shares @ STRENGTHS), "advice": advice})
-    return sorted(kinds, key=lambda kind: kind["strength"])

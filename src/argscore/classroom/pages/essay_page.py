@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from argscore.classroom.assessment.essay import RatedEssay, Span
-from argscore.classroom.assessment.remarks import advice_for
 from argscore.classroom.assessment.result import Assessment
 from argscore.classroom.assessment.revision import Revision
 from argscore.classroom.pages.maps import column_map
@@ -29,12 +28,11 @@ class ElementView(NamedTuple):
     rating: str
     runner_up: str | None
     probabilities: dict[str, float]
-    advice: str
     link: Link | None
 
 
 class Passage(NamedTuple):
-    """An element, or the text between two. `parts` are its texts, each with the offset of any place that it is."""
+    """An element, or the text between two. Each of its `parts` has the offset of any place or cut that it begins."""
 
     element: int | None
     parts: list[tuple[str, int | None]]
@@ -60,7 +58,6 @@ def shown_elements(essay: RatedEssay) -> list[ElementView]:
                 LABELS[best],
                 LABELS[second] if row[best] - row[second] < CLOSE_CALL else None,
                 dict(zip(LABELS, row.tolist(), strict=True)),
-                advice_for(essay, number),
                 links.get(number),
             )
         )
@@ -69,7 +66,7 @@ def shown_elements(essay: RatedEssay) -> list[ElementView]:
 
 def passages(essay: RatedEssay, places: Iterable[Span]) -> Iterator[Passage]:
     """Yield the whole text once, then any element that has no place in it."""
-    ends = dict(places)
+    ends = dict(places) | {cut.start: cut.end for cut in essay.cuts}
 
     def passage(element: int | None, start: int, end: int) -> Passage:
         cuts = sorted({start, end, *(cut for place in ends.items() for cut in place if start < cut < end)})
@@ -103,6 +100,7 @@ def essay_page(assessment: Assessment, notices: list[str], earlier: EarlierDraft
         fewest_scored_words=FEWEST_SCORED_WORDS,
         feedback=feedback,
         elements=elements,
+        cuts={cut.start: cut.is_repeat for cut in essay.cuts},
         passages=list(passages(essay, [check.place for check in feedback.checks if check.place])),
         map=column_map(len(elements), [element.link for element in elements if element.link]),
         **values,

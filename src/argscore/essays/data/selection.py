@@ -10,6 +10,10 @@ INEFFECTIVE, ADEQUATE, EFFECTIVE = range(3)
 MOSTLY = 0.6
 # Fewer essays could all obey the rule by chance.
 FEWEST_ESSAYS = 100
+# The log odds that an essay is selected, over `selection_terms`. benchmarks/classroom.py fits these two.
+SELECTION = np.array([-5.36, 9.12, -3.02, 6.62, 1.26])
+# What is left of an element's odds of being Effective in an essay that the rule passed over.
+UNSELECTED_ODDS = 0.22
 
 
 def is_selection(labels: np.ndarray, essays: np.ndarray) -> bool:
@@ -35,3 +39,15 @@ def if_unselected(probabilities: np.ndarray) -> np.ndarray:
         others /= others.sum(axis=1, keepdims=True)
     weights = np.column_stack([np.zeros(len(rest)), 1 - effective, effective * others[:, :most].sum(axis=1)])
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def selection_terms(probabilities: np.ndarray) -> np.ndarray:
+    """A weak essay is likely to be selected, as is a strong one, and one with many elements."""
+    ineffective, _, effective = probabilities.mean(axis=0)
+    return np.array([1, ineffective, effective, effective**2, np.log(len(probabilities))])
+
+
+def in_a_classroom(probabilities: np.ndarray) -> np.ndarray:
+    """Turn one essay's ratings, from a model that took it for selected, into those of any essay."""
+    selected = 1 / (1 + np.exp(-SELECTION @ selection_terms(probabilities)))
+    return selected * probabilities + (1 - selected) * if_unselected(probabilities * [1, 1, UNSELECTED_ODDS])

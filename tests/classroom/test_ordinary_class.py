@@ -1,0 +1,78 @@
+"""Classroom probabilities, and essays with filler."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import argscore
+from argscore.classroom.assessment.filler import Cut, longest_part, without_filler
+from argscore.core.sentences import cut_sentences
+from argscore.essays.data import selection
+from argscore.essays.data.preparation import prepare
+from tests.essay_texts import ESSAY, PARAGRAPHS, RECIPE
+from tests.support import LABELS, QUICK, SAMPLE, cli, read_text_table
+
+
+def test_only_a_run_on_kaggles_selection_grades_otherwise_than_it_infers(tmp_path, sample_copy, monkeypatch):
+    monkeypatch.setattr(selection, "FEWEST_ESSAYS", 20)
+    table, shares = read_text_table(SAMPLE / "train.csv"), {}
+    table.loc[~table["essay_id"].duplicated(), "discourse_effectiveness"] = "Ineffective"
+    one_plain_essay = table["discourse_effectiveness"].mask(table["essay_id"] == table["essay_id"][0], "Adequate")
+    for name, labels in (("selected", table["discourse_effectiveness"]), ("fair", one_plain_essay)):
+        table.assign(discourse_effectiveness=labels).to_csv(sample_copy / "train.csv", index=False)
+        run = argscore.train("fast", sample_copy, tmp_path / name, fold=0, overrides=QUICK)
+        cli("grade", SAMPLE / "test.csv", "--model", run.path, "--output", tmp_path / "pages")
+        graded = pd.read_csv(tmp_path / "pages/elements.csv")[LABELS]
+        np.testing.assert_allclose(graded.sum(axis=1), 1)
+        shares[name] = graded["Ineffective"].mean() / run.predict(SAMPLE)["Ineffective"].mean()
+    assert shares["selected"] < 0.8
+    assert shares["fair"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("ratings", "lowest", "highest"),
+    [
+        ([0.1, 0.65, 0.25], [0.01, 0.8, 0.08], [0.03, 0.9, 0.15]),
+        ([0.7, 0.3, 0], [0.65, 0.3, 0], [0.7, 0.35, 0.01]),
+        ([0, 0.05, 0.95], [0, 0.05, 0.75], [0.01, 0.25, 0.95]),
+    ],
+)
+def test_a_middling_essay_is_likely_adequate_and_a_weak_or_strong_one_stays_so(ratings, lowest, highest):
+    converted = selection.in_a_classroom(np.tile(ratings, (9, 1)))
+    assert (converted >= lowest).all()
+    assert (converted <= highest).all()
+
+
+def test_repeats_are_marked_unrated_and_the_first_thing_to_cut(default_run):
+    run, text = argscore.load(default_run), "\n\n".join(f"{paragraph} {paragraph}" for paragraph in PARAGRAPHS)
+    plain, doubled = run.assess(ESSAY), run.assess(text)
+    pd.testing.assert_frame_equal(*(each.elements.drop(columns=["start", "end"]) for each in (plain, doubled)))
+    assert [text[cut.start : cut.end] for cut in doubled.essay.cuts] == list(PARAGRAPHS)
+    first = doubled.remarks.query("kind == 'change'").iloc[0]
+    assert first["remark"].startswith("This repeats")
+    assert (first["start"], first["end"], True) in doubled.essay.cuts
+    assert doubled._repr_html_().count("Repeated · not rated") == len(PARAGRAPHS)
+
+
+def sentences_of(text):
+    return [text[start:end] for start, end in cut_sentences(text)]
+
+
+@pytest.mark.parametrize("place", range(len(PARAGRAPHS) + 1))
+def test_filler_comes_out_wherever_it_stands(place):
+    aside = " ".join(RECIPE.split())
+    text = "\n\n".join([*PARAGRAPHS[:place], aside, *PARAGRAPHS[place:]])
+    own, (cut,) = without_filler(prepare(text), sentences_of(aside))
+    assert (own.text, text[cut.start : cut.end], cut.is_repeat) == (ESSAY, aside, False)
+    assert [text[slice(*own.original_span(*span))] for span in cut_sentences(own.text)] == sentences_of(ESSAY)
+
+
+def test_a_little_is_left_alone_and_so_is_nearly_all():
+    text = f"{ESSAY} {sentences_of(ESSAY)[1]}"
+    for filler in (sentences_of(text)[2:3], sentences_of(text)[1:]):
+        own, cuts = without_filler(prepare(text), filler)
+        assert (own.text, cuts) == (text, [])
+
+
+def test_an_element_never_covers_a_cut():
+    assert longest_part("One. Cut. Two and more.", 0, 23, [Cut(5, 9, False)]) == (10, 23)
