@@ -22,6 +22,7 @@ from argscore.encoders.sentences import SentenceEncoder
 from argscore.training import checkpoints, devices, hardware, loop
 from argscore.training.hardware import GPUS, Hardware, has_gpu, using_hardware
 from argscore.training.loop import Batch, Examples, Schedule, fit_network
+from tests.essay_texts import ESSAY
 from tests.support import (
     DEBATES,
     LABELS,
@@ -266,7 +267,7 @@ def test_no_submission_or_grade_is_made_of_nan(tmp_path, default_run, monkeypatc
     # Only the segmenter has a convolution.
     monkeypatch.setattr(nn.Conv1d, "forward", lambda layer, x: layer._conv_forward(x, layer.weight * np.nan, None))
     with pytest.raises(argscore.InputError, match="not numbers, even in fp32"):
-        argscore.load(default_run).grade("Schools should start later. Pupils need sleep.")
+        argscore.load(default_run).grade(ESSAY)
 
 
 def test_the_flags_of_train_and_infer_set_the_precision_and_a_run_resumes_under_another(

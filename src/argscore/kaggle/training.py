@@ -37,7 +37,7 @@ def train_in_kernel(bundle: Path, source: Path, mount: Path, scratch: Path, plan
     write_text(scratch / CONFIG, yaml.safe_dump(settings))
     if not (output / RUN).exists():
         _take_up_earlier(mount, output, scratch, {bundle, *map(Path, attached.values())})
-    arguments = ["train", "--config", scratch / CONFIG, "--input", data, "--output", output / RUN, "--allow-code"]
+    arguments = ["train", "--config", scratch / CONFIG, "--input", data, "--output", output / RUN]
     environment = {"ARGSCORE_CACHE": str(output / CACHE), "PYTHONDONTWRITEBYTECODE": "1"}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     with chdir(bundle / RECIPE):
