@@ -10,6 +10,8 @@ from argscore.cli.command import command, run_alone
 from argscore.reports.scores import score_table
 from argscore.runs.published import ARCHIVE, PRETRAINED, publish
 
+# The run stores this path, so it is a relative one.
+ADAPTERS = "model/adapters"
 # Never learnt from, so that the figures for an ordinary class and a new prompt are of this very encoder.
 SET_ASIDE = {"adaptation.set_aside": 600, "adaptation.without_prompts": ["A Cowboy Who Rode the Waves"]}
 
@@ -19,9 +21,14 @@ def build(
     input: Path = Path("input/feedback-prize-effectiveness"),
     further_essays: Path = Path("input/persuade"),
     output: Path = ARCHIVE,
+    adapt: bool = False,
 ) -> None:
-    """Train the preset `pretrained` into outputs/pretrained, and pack it without its training rows."""
-    run = predictor(train(PRETRAINED, input, overrides=SET_ASIDE | {"further_essays": further_essays.as_posix()}))
+    """Train the preset `pretrained` into outputs/pretrained, and pack it without its training rows.
+
+    It starts from model/adapters, unless --adapt trains those anew.
+    """
+    settings = {"further_essays": further_essays.as_posix(), "adaptation.adapters": None if adapt else ADAPTERS}
+    run = predictor(train(PRETRAINED, input, overrides=SET_ASIDE | settings))
     print(score_table(run))
     publish(run.folder, output)
     print(f"Wrote {output}: {output.stat().st_size / 1e6:.1f} MB.")
