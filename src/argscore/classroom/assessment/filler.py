@@ -32,8 +32,9 @@ def without_filler(essay: Prepared, filler: Collection[str]) -> tuple[Prepared, 
         return essay, []
     cuts = []
     for (is_left_out, is_repeated), numbers in groupby(range(len(texts)), lambda at: (is_cut[at], not is_filler[at])):
-        run = sentences[list(numbers)]
-        cuts += [Cut(*essay.original_span(run[0, 0], run[-1, 1]), bool(is_repeated))] * bool(is_left_out)
+        if is_left_out:
+            run = sentences[list(numbers)]
+            cuts.append(Cut(*essay.original_span(run[0, 0], run[-1, 1]), is_repeated))
     return without_sentences(essay, is_cut), cuts
 
 

@@ -58,7 +58,8 @@ def feedback_on(essay: RatedEssay) -> Feedback:
     gaps = sorted(found, key=lambda remark: -remark.urgency)
     chosen = list(filter(None, (_about_cuts(essay), _about_the_weakest(essay))))
     for gap in sorted(gaps, key=lambda remark: not remark.is_fact):
-        chosen += [gap] * all(gap.name != other.name for other in chosen)
+        if all(gap.name != other.name for other in chosen):
+            chosen.append(gap)
     changes = [remark for remark in chosen if remark.is_fact][:MOST_CHANGES]
     checks = [remark for remark in chosen if not remark.is_fact][:MOST_CHECKS]
     missing = [remark for remark in gaps if remark.is_fact]

@@ -48,6 +48,8 @@ class FurtherEssays:
         """
         left_out = list(map(normalised, settings.without_prompts))
         essays = self.others[~self.others[PROMPT].map(normalised).isin(left_out)]
+        if not settings.set_aside:
+            return essays
         drawn = self._lots[labelled(essays).index].sort_values(kind="stable")[: settings.set_aside]
         return essays.drop(drawn.index)
 

@@ -22,9 +22,8 @@ class PooledLightGbm(LightGbm):
         self.fit_scores(features, train, scores | state_scores)
 
     def predict_proba(self, features: EssayFeatures, rows: np.ndarray) -> np.ndarray:
-        state_scores = self._state_ridges.scores(
-            features, pooled_states(features, self.config.pooled.each(), training=False)
-        )
+        states = pooled_states(features, self.config.pooled.each(), training=False)
+        state_scores = self._state_ridges.scores(features, states)
         return self.predict_scores(features, rows, self._ridges.scores(features) | state_scores)
 
     def save(self, folder: Path) -> None:
