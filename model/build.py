@@ -5,7 +5,7 @@ python model/build.py    # reads input/feedback-prize-effectiveness and the essa
 
 from pathlib import Path
 
-from argscore.api.runs import predictor, train
+from argscore.api.runs import train
 from argscore.cli.command import command, run_alone
 from argscore.reports.scores import score_table
 from argscore.runs.published import ARCHIVE, PRETRAINED, publish
@@ -23,12 +23,13 @@ def build(
     output: Path = ARCHIVE,
     adapt: bool = False,
 ) -> None:
-    """Train the preset `pretrained` into outputs/pretrained, and pack it without its training rows.
+    """Train the preset `pretrained` into outputs/pretrained, and pack its full fit without its training rows.
 
     It starts from model/adapters, unless --adapt trains those anew.
     """
     settings = {"further_essays": further_essays.as_posix(), "adaptation.adapters": None if adapt else ADAPTERS}
-    run = predictor(train(PRETRAINED, input, overrides=SET_ASIDE | settings))
+    for fold in ("all", "full"):
+        run = train(PRETRAINED, input, fold=fold, overrides=SET_ASIDE | settings).predictor
     print(score_table(run))
     publish(run.folder, output)
     print(f"Wrote {output}: {output.stat().st_size / 1e6:.1f} MB.")

@@ -35,7 +35,7 @@ def test_a_run_that_is_killed_in_each_stage_ends_as_an_unbroken_one(tmp_path, en
     train("whole")
     unbroken = len(steps)
     monkeypatch.setattr(checkpoints.Checkpoint, "save_if_due", save_and_die)
-    in_the_fold = ["pseudo-labels", "ratings", "adapters on pseudo-labels", "adapters on ratings", "training"]
+    in_the_fold = ["ratings", "adapters", "training"]
     for _ in range(2 + len(in_the_fold)):
         with pytest.raises(KeyboardInterrupt):
             train("broken")
@@ -61,22 +61,18 @@ def test_any_model_follows_its_teachers_on_the_further_essays(tmp_path, further_
     assert shares[1] > shares[0] + 0.02
 
 
-def test_only_further_essays_that_are_not_set_aside_are_labelled_and_only_kaggles_rule_holds_them(
-    fast_run, further_table, monkeypatch
-):
+def test_only_further_essays_that_are_not_set_aside_get_the_teachers_probabilities(fast_run, further_table):
     models = {"models": "lightgbm,adaboost", "pseudo_labels.students": "adaboost", "adaptation.set_aside": 5}
     task = argscore.api.runs.configured_task("fast", QUICK | models | {"further_essays": str(further_table)})
     data, stored = task.read_training(SAMPLE), predictor(fast_run).members[""]
     features, rated = task.features(data.content, stored.shared), data.train_split(np.arange(30), seed=0)
-    monkeypatch.setattr(selection, "FEWEST_ESSAYS", 2)
-    for label, is_held in ((0, True), (1, False)):
-        rated.labels[:] = label
-        joined, train = task.lessons("adaboost", features, rated, lambda name: stored.models[name][0])
-        texts = joined.batch.essay_texts[len(data.content.essay_ids) :]
-        assert len(texts) == 15
-        assert not set(texts) & set(data.content.essay_texts)
-        assert train.only(train.is_rated).rows.tolist() == rated.rows.tolist()
-        assert (not train.pseudo_labels[:, 0].any()) == train.labels[30:].all() == is_held
+    teacher = stored.models["lightgbm"][0]
+    joined, train = task.lessons("adaboost", features, rated, lambda _: teacher)
+    texts = joined.batch.essay_texts[len(data.content.essay_ids) :]
+    assert len(texts) == 15
+    assert not set(texts) & set(data.content.essay_texts)
+    assert train.only(train.is_rated).rows.tolist() == rated.rows.tolist()
+    np.testing.assert_allclose(train.pseudo_labels, teacher.predict_proba(joined, train.rows[30:]))
 
 
 @pytest.mark.parametrize("size", range(1, 7))

@@ -96,7 +96,7 @@ def test_an_output_that_kaggle_packed_is_taken_up_but_not_one_of_two(tmp_path, f
 def test_a_kernel_that_is_tried_at_home_spares_a_file_in_its_way(tmp_path, fast_run):
     (tmp_path / "submission.csv").write_text("my,own\n1,2\n")
     with pytest.raises(argscore.InputError, match=r"submission\.csv"):
-        training.submit(argscore.load(fast_run), SAMPLE / "test.csv", tmp_path / "submission.csv")
+        training.submit(argscore.load(fast_run).predictor, SAMPLE / "test.csv", tmp_path / "submission.csv")
     assert (tmp_path / "submission.csv").read_text() == "my,own\n1,2\n"
 
 

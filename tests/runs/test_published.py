@@ -9,32 +9,38 @@ import pytest
 import argscore
 from argscore.runs import published
 from argscore.runs.folder import RunFolder
-from tests.support import SAMPLE, assert_same, cli, read_submission, read_text_table, refusal
+from tests.support import SAMPLE, assert_same, cli, pooled, read_submission, read_text_table, refusal
+
+
+@pytest.fixture(scope="module")
+def full_run(tmp_path_factory, adapted_run, encoder, further_table):
+    run = shutil.copytree(adapted_run, tmp_path_factory.mktemp("full") / "run")
+    return argscore.train("pretrained", SAMPLE, run, fold="full", overrides=pooled(encoder, further_table)).path
 
 
 @pytest.fixture
-def archive(tmp_path, monkeypatch, adapted_run):
-    published.publish(RunFolder(adapted_run), tmp_path / "model.zip")
+def archive(tmp_path, monkeypatch, full_run):
+    published.publish(RunFolder(full_run), tmp_path / "model.zip")
     monkeypatch.setattr(published, "ARCHIVE", tmp_path / "model.zip")
     monkeypatch.setenv("ARGSCORE_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "model.zip"
 
 
-def test_it_scores_grades_and_bundles_as_the_run_that_it_was_made_from(tmp_path, archive, adapted_run):
-    expected = argscore.load(adapted_run).predict(SAMPLE)
+def test_it_scores_grades_and_bundles_as_the_run_that_it_was_made_from(tmp_path, archive, full_run):
+    expected = argscore.load(full_run).predict(SAMPLE)
     cli("infer", "--model", "pretrained", "--input", SAMPLE)
     assert_same(read_submission("submission.csv"), expected)
     cli("grade", SAMPLE / "test", "--output", "shipped")
-    cli("grade", SAMPLE / "test", "--model", adapted_run, "--output", "own")
-    for table in ("essays.csv", "elements.csv"):
+    cli("grade", SAMPLE / "test", "--model", full_run, "--output", "own")
+    for table in ("essays.csv", "elements.csv", "remarks.csv"):
         assert read_text_table(tmp_path / "shipped" / table).equals(read_text_table(tmp_path / "own" / table))
     cli("bundle", "pretrained", "--output", "bundle")
     shutil.rmtree(tmp_path / "cache")
     assert_same(argscore.load("bundle/dataset/run").predict(SAMPLE), expected)
 
 
-def test_it_holds_no_row_id_or_whole_encoder(archive):
+def test_it_holds_no_row_id_fold_model_or_whole_encoder(archive):
     with zipfile.ZipFile(archive) as packed:
         names, content = packed.namelist(), b"".join(map(packed.read, packed.namelist()))
     table = read_text_table(SAMPLE / "train.csv")
@@ -44,6 +50,7 @@ def test_it_holds_no_row_id_or_whole_encoder(archive):
         if each.encode() in content
     ]
     assert not [name for name in names if name.endswith((".csv", "held_out.safetensors", "/model.safetensors"))]
+    assert [name for name in names if name.endswith("trees.txt")] == ["folds/full/pooled_lightgbm/trees.txt"]
 
 
 def test_what_needs_the_training_rows_is_refused(archive, adapted_run):

@@ -20,7 +20,7 @@ from argscore.core.config import (
     validated,
     warn_of_unread,
 )
-from argscore.core.console import is_main_process, log
+from argscore.core.console import log
 from argscore.core.errors import InputError, quoted, some_of
 from argscore.core.files import digest
 from argscore.core.locations import default_input, open_input
@@ -32,7 +32,7 @@ from argscore.runs.folder import RunFolder
 from argscore.runs.names import CONFIG, FULL, HEADER, Fold
 from argscore.runs.predictor import Predictor
 from argscore.runs.published import PRETRAINED, shipped_run
-from argscore.runs.submissions import refuse_submission_path, write_submission
+from argscore.runs.submissions import submit
 from argscore.runs.task import Task
 from argscore.runs.user_code import UserCode
 from argscore.training.hardware import AUTOMATIC, Hardware
@@ -120,17 +120,8 @@ def load(run: PathLike, *, allow_code: bool = False, device: str = "auto", preci
     return Run(predictor(run, allow_code=allow_code, hardware=chosen_hardware(device, precision)))
 
 
-def infer(run: Predictor, input: Path | None, output: Path) -> int:
-    """Write a submission and return its number of rows."""
-    columns = [run.task.id_column, *run.task.labels]
-    location = usual_input(run) if input is None else open_input(input)
-    refuse_submission_path(output, location, columns)
-    submission = run.submission(location)
-    if is_main_process():
-        # The user may have saved something there meanwhile.
-        refuse_submission_path(output, location, columns)
-        write_submission(output, submission, location, by_sample_run=run.folder.header["sample"])
-    return len(submission)
+def infer(run: Predictor, input: Path | None, output: Path) -> None:
+    submit(run, usual_input(run) if input is None else open_input(input), output)
 
 
 def score(submission: Path, solution: Path, config: PathLike | None = None) -> float:

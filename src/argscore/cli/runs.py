@@ -67,7 +67,7 @@ def infer(
 
     hardware = api.chosen_hardware(device, precision, None if model else config)
     run = api.predictor(model or api.trained_run(config), allow_code=allow_code, hardware=hardware)
-    log.info("Wrote %s rows to %s.", f"{api.infer(run, input, output):,}", output)
+    api.infer(run, input, output)
 
 
 @command

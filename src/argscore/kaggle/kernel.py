@@ -76,7 +76,7 @@ def main() -> None:
         install_missing(bundle, marker["wheels"], Path(scratch, "packages"))
         sys.path.insert(0, str(bundle / "package"))
         import argscore
-        from argscore.kaggle.submission import submit
+        from argscore.runs.submissions import submit
 
         try:
             if "train" in marker:
@@ -86,7 +86,8 @@ def main() -> None:
                 return
             os.environ["HF_HUB_OFFLINE"] = "1"
             # Whoever bundled the run has allowed its code.
-            submit(argscore.load(bundle / "run", allow_code=marker["allow_code"]), source, Path("submission.csv"))
+            run = argscore.load(bundle / "run", allow_code=marker["allow_code"])
+            submit(run.predictor, source, Path("submission.csv"))
         except argscore.InputError as error:
             sys.exit(f"Error: {error}")
 

@@ -17,8 +17,8 @@ from argscore.core.config import own_settings, with_paths_replaced
 from argscore.core.console import log
 from argscore.core.errors import InputError, some_of
 from argscore.core.files import copy_folder, remove, write_text
-from argscore.kaggle.submission import submit
 from argscore.runs.names import CONFIG, HEADER
+from argscore.runs.submissions import submit
 
 MOUNT = "/kaggle/input/"
 # In the dataset: the config, with the encoders and the user's code that it names.
@@ -46,7 +46,7 @@ def train_in_kernel(bundle: Path, source: Path, mount: Path, scratch: Path, plan
         for entry in [output / CACHE] if is_finished else (output / CACHE).glob("states-*"):
             remove(entry)
         if (output / RUN / HEADER).exists() and (run := argscore.load(output / RUN, allow_code=True)).predictor.folds:
-            submit(run, source, output / SUBMISSION)
+            submit(run.predictor, source, output / SUBMISSION)
     if not is_finished:
         log.warning(
             "Stopped before the run was whole. To go on, add this kernel's id to kernel_sources in "

@@ -24,15 +24,19 @@ ENCODER_FILES = ["config.json", "model.safetensors", "tokenizer*", "vocab.*", "m
 
 
 def publish(run: RunFolder, archive: Path) -> None:
-    """`run` is finished, and reads only its adapted encoder."""
-    files = [part / name for part, listed in public_files(run).items() for name in listed]
-    files += [run.path / name for name in (names.HEADER, names.CONFIG, names.SECOND_LEVEL)]
+    """`run` has a full fit, and reads only its adapted encoder. Of the folds, only what they measured is kept."""
+    entries = [run.path / name for name in (names.HEADER, names.CONFIG, names.SECOND_LEVEL)]
+    for part, listed in public_files(run).items():
+        is_fold = part.parent.name.isdecimal() and part.name != names.SHARED
+        entries += [part, *(part / name for name in listed if not is_fold or name == names.COMPONENT_SCORES)]
     with replacing(archive) as scratch, zipfile.ZipFile(scratch, "w") as packed:
-        for file in sorted(files):
-            if not file.is_relative_to(run.path / names.SHARED / ADAPTED):
-                # Without a date, equal runs make equal archives.
-                entry = zipfile.ZipInfo(file.relative_to(run.path).as_posix())
-                packed.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED, 9)
+        for entry in sorted(entries):
+            # Without a date, equal runs make equal archives.
+            name = entry.relative_to(run.path).as_posix()
+            if entry.is_dir():
+                packed.mkdir(name)
+            elif not entry.is_relative_to(run.path / names.SHARED / ADAPTED):
+                packed.writestr(zipfile.ZipInfo(name), entry.read_bytes(), zipfile.ZIP_DEFLATED, 9)
 
 
 def shipped_run() -> Path:

@@ -12,19 +12,30 @@ import numpy as np
 import pandas as pd
 
 from argscore.core.cache import Store
-from argscore.core.console import log
+from argscore.core.console import is_main_process, log
 from argscore.core.errors import InputError
 from argscore.core.files import Location, file_digest, replacing
 from argscore.core.locations import is_sample
 from argscore.core.tables import SUFFIXES, write_table
 from argscore.runs.names import OUT_OF_FOLD
 from argscore.runs.ownership import is_run, refuse_run_file
+from argscore.runs.predictor import Predictor
 
 REAL, SAMPLE = b"real", b"sample"
 
 
-def refuse_submission_path(file: Path, source: Location, columns: list[str]) -> None:
-    """Refuse before the work what could not be written after it."""
+def submit(run: Predictor, source: Location, file: Path) -> None:
+    columns = [run.task.id_column, *run.task.labels]
+    _refuse_path(file, source, columns)
+    submission = run.submission(source)
+    if is_main_process():
+        # The user may have saved something there meanwhile.
+        _refuse_path(file, source, columns)
+        _write(file, submission, source, by_sample_run=run.folder.header["sample"])
+    log.info("Wrote %s rows to %s.", f"{len(submission):,}", file)
+
+
+def _refuse_path(file: Path, source: Location, columns: list[str]) -> None:
     if file.is_dir():
         raise InputError(f"{file} is a folder; name a file to write.")
     refuse_run_file(file)
@@ -38,7 +49,7 @@ def refuse_submission_path(file: Path, source: Location, columns: list[str]) -> 
         raise InputError(f"{file}: a submission is a CSV file. End its name in .csv.")
 
 
-def write_submission(file: Path, submission: pd.DataFrame, source: Location, *, by_sample_run: bool) -> None:
+def _write(file: Path, submission: pd.DataFrame, source: Location, *, by_sample_run: bool) -> None:
     sample_ids = submission.iloc[:, 0].tolist() if is_sample(source) else None
     origin, earlier = SAMPLE if sample_ids or by_sample_run else REAL, file.exists() and _origin(file)
     # With no record of where it came from, a file is known to be the sample's only by its ids.

@@ -11,10 +11,8 @@ from argscore.essays.config import EssayConfig
 from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.further import as_essays, further_essays
 from argscore.essays.data.further_files import ELEMENTS
-from argscore.essays.data.selection import if_unselected, is_selection
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.state_scores import pooled_states
-from argscore.essays.schema import KAGGLE
 from argscore.evaluation.metrics import log_probabilities, softmax
 from argscore.evaluation.splits import TrainSplit
 from argscore.runs.model import Model
@@ -35,12 +33,8 @@ def with_pseudo_labels(
     """Append the further essays. A blend's weights have seen every fold, so the teachers count equally."""
     joined = features.cached("with further essays", lambda: _joined(config, features))
     batch, rows = joined.batch, np.arange(len(features), len(joined))
-    soft = np.zeros((len(batch), len(config.corpus.labels)))
-    soft[rows] = softmax(np.mean([log_probabilities(each.predict_proba(joined, rows)) for each in teachers], axis=0))
-    if config.corpus == KAGGLE and is_selection(train.labels, batch.essay[train.rows]):
-        for own in batch.rows[len(features.batch.rows) :]:
-            soft[own] = if_unselected(soft[own])
-    soft = broadcast(soft[rows])
+    opinions = [log_probabilities(teacher.predict_proba(joined, rows)) for teacher in teachers]
+    soft = broadcast(softmax(np.mean(opinions, axis=0)))
     drawn = np.random.default_rng(train.seed).multinomial(1, soft).argmax(axis=1)
     return joined, replace(
         train,

@@ -36,7 +36,6 @@ SCALES = "scales.json"
 class Lesson(NamedTuple):
     """Essays to learn from, and for each element of the features its inputs and its target probabilities."""
 
-    name: str
     essays: np.ndarray
     elements: np.ndarray
     targets: np.ndarray
@@ -57,23 +56,19 @@ class EssayNetwork(Model[EssayConfig, EssayFeatures]):
         self._scales = fit_scales(columns, rated.rows)
         targets = np.zeros((len(features), len(self.config.corpus.labels)), np.float32)
         targets[train.rows] = train.probabilities(targets.shape[1])
-        elements, essay = standardised(columns, self._scales), features.batch.essay
-        parts = {"pseudo-labels": train.rows[~train.is_rated], "ratings": rated.rows}
-        lessons = [Lesson(name, np.unique(essay[rows]), elements, targets) for name, rows in parts.items() if len(rows)]
+        lesson = Lesson(np.unique(features.batch.essay[train.rows]), standardised(columns, self._scales), targets)
         torch.manual_seed(train.seed)
         self._head = self._new_head()
-        self.learn(features, lessons, train)
+        self.learn(features, lesson, train)
         round_to_half(self._head)
 
-    def learn(self, features: EssayFeatures, lessons: list[Lesson], train: TrainSplit) -> None:
-        """Each lesson starts from the last one's weights."""
+    def learn(self, features: EssayFeatures, lesson: Lesson, train: TrainSplit) -> None:
         settings = self.settings
         schedule = Schedule(
             settings.epochs, settings.learning_rate, train.seed, shape="triangle", weight_decay=WEIGHT_DECAY
         )
-        for lesson in lessons:
-            examples = self._examples([features.batch.rows[essay] for essay in lesson.essays], lesson)
-            self.curve = fit_network(self._head, examples, schedule, checkpoint=train.checkpoint(lesson.name))
+        examples = self._examples([features.batch.rows[essay] for essay in lesson.essays], lesson)
+        self.curve = fit_network(self._head, examples, schedule, checkpoint=train.checkpoint("ratings"))
 
     def _examples(self, essays: list[np.ndarray], lesson: Lesson) -> Examples:
         def plan(random: np.random.Generator) -> list[np.ndarray]:

@@ -56,8 +56,8 @@ class Transformer(PooledNetwork):
         if settings.fine_tune:
             self._learning_encoder(settings.encoder)
 
-    def learn(self, features: EssayFeatures, lessons: list[Lesson], train: TrainSplit) -> None:
-        super().learn(features, lessons, train)
+    def learn(self, features: EssayFeatures, lesson: Lesson, train: TrainSplit) -> None:
+        super().learn(features, lesson, train)
         settings, self._tuned = self.config.transformer, None
         if not settings.fine_tune:
             return
@@ -68,10 +68,9 @@ class Transformer(PooledNetwork):
         network = RatingNetwork(
             encoder, self._head, [own for name, own in self._scales.items() if name.startswith(STATE)]
         )
-        for lesson in lessons:
-            examples = self._token_examples(features, lesson, [texts[essay] for essay in lesson.essays], windows)
-            checkpoint = train.checkpoint(f"adapters on {lesson.name}")
-            self.curve = fit_network(network, examples, adapter_schedule(settings, train.seed), checkpoint=checkpoint)
+        examples = self._token_examples(features, lesson, [texts[essay] for essay in lesson.essays], windows)
+        schedule = adapter_schedule(settings, train.seed)
+        self.curve = fit_network(network, examples, schedule, checkpoint=train.checkpoint("adapters"))
         self._adapters = adapter_weights(encoder.encoder)
 
     def _token_examples(
