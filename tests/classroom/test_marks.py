@@ -11,10 +11,14 @@ SCORES = {f"e{number}": score for number, score in enumerate([1.5, 2, 3, 4, 5, 2
 IDS = ["period 1/Ana Diaz", "period 1/Ben", "period 2/Ben", "Cy", "7", "Eve.txt", "Eve.docx"]
 
 
-@pytest.mark.parametrize(("start", "step"), [(0, 1), (40, 10), (7, -1)], ids=["same", "percent", "low is good"])
-def test_the_others_follow_her_scale_within_her_range(start, step):
+@pytest.mark.parametrize(
+    ("start", "step", "ends"),
+    [(0, 1, (1, 5)), (45, 10, (50, 100)), (7, -1, (1, 6)), (2, 7, (10, 40)), (0, 200, (100, 1000)), (-3, 1, (-1.5, 5))],
+    ids=["same", "percent", "low is good", "out of 40", "large", "negative"],
+)
+def test_the_others_follow_her_scale_up_to_where_scales_end(start, step, ends):
     marks = on_her_scale(SCORES, {id_: start + step * SCORES[id_] for id_ in list(SCORES)[:5]})
-    assert marks.by_id == pytest.approx({id_: start + step * np.clip(score, 1.5, 5) for id_, score in SCORES.items()})
+    assert marks.by_id == pytest.approx({id_: np.clip(start + step * score, *ends) for id_, score in SCORES.items()})
     assert ("low mark is taken to be good" in marks.trust) == (step < 0)
     assert "do not use" not in marks.trust
 
@@ -25,12 +29,15 @@ def test_the_error_is_of_marks_that_were_left_out():
     rests = {id_: {other: mark for other, mark in given.items() if other != id_} for id_ in given}
     missed = [on_her_scale(SCORES, rest).by_id[id_] - given[id_] for id_, rest in rests.items()]
     assert marks.error == pytest.approx(np.sqrt(np.mean(np.square(missed))))
+    assert f"The estimate for {list(given)[np.abs(missed).argmax()]} was furthest" in marks.trust
+    assert "e+" not in on_her_scale(SCORES, {id_: 1000 * mark for id_, mark in given.items()}).trust
     assert marks.by_id.items() >= given.items()
     assert "do not use the estimates" in on_her_scale(SCORES, dict(zip(SCORES, [5, 1, 4, 1, 4], strict=False))).trust
 
 
 def test_marks_are_read_as_a_teacher_types_them(tmp_path):
-    rows = "Week 3\n\nStudent;Grade\nana  diaz;7,5\nperiod 2/Ben;80 %\nCy.docx;3\n7.0;4\nEve.txt;5\nEve.docx;\n"
+    rows = "Week 3\n\nStudent;Grade\nana  diaz;7,5\nperiod 2/Ben;80 %\n"
+    rows += "Cy.docx;3/100\n7.0;4 out of 100\nEve.txt;5\nEve.docx;\n"
     (tmp_path / "marks.csv").write_text(rows)
     assert read_marks(tmp_path / "marks.csv", IDS) == {IDS[0]: 7.5, "period 2/Ben": 80, "Cy": 3, "7": 4, "Eve.txt": 5}
 
@@ -43,7 +50,8 @@ def test_marks_are_read_as_a_teacher_types_them(tmp_path):
         (["Ana Dias"], [1], 'no essay has that id. The nearest are "period 1/Ana Diaz"'),
         (["Ben"], [1], 'could be several essays. Write one of "period 1/Ben", "period 2/Ben"'),
         (["Cy", "CY"], [1, 2], "so is that of row 1"),
-        (["Cy"], ["B+"], "expected a number"),
+        (["Cy"], ["B+"], "Write letter grades as numbers"),
+        (["Cy", "7"], ["3/4", "8/10"], "row 2: .* out of another total"),
     ],
 )
 def test_marks_that_show_no_scale_are_refused(ids, marks, cause):

@@ -28,12 +28,12 @@ def as_choice(
     return chosen
 
 
-def as_number(file: str, column: pd.Series) -> pd.Series:
+def as_number(file: str, column: pd.Series, remedy: str = "expected a number") -> pd.Series:
     """Return the cells as floats. Scores and probabilities are small, so a comma is a decimal mark."""
     numbers = pd.to_numeric(
         column.str.strip().str.replace(",", ".").str.replace("\u2212", "-"), errors="coerce"
     ).astype(float)
-    refuse_first(file, column, ~np.isfinite(numbers), "expected a number")
+    refuse_first(file, column, ~np.isfinite(numbers), remedy)
     return numbers
 
 

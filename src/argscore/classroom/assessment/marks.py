@@ -8,15 +8,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from argscore.core.cells import as_id, as_number, refuse_repeats
+from argscore.core.cells import as_id, as_number, refuse_first, refuse_repeats
 from argscore.core.errors import InputError, quoted, some_of
 from argscore.core.tables import Columns, Source, name_of, normalised, read_table
 from argscore.documents.files import SUFFIXES
 
-COLUMNS = Columns(["essay_id", "mark"], aliases={"essay_id": ["id", "essay", "student", "name"], "mark": ["grade"]})
+ALIASES = {"essay_id": ["id", "essay", "student", "name"], "mark": ["grade", "points", "score"]}
+COLUMNS = Columns(["essay_id", "mark"], aliases=ALIASES)
 FEWEST_MARKS = 5
+OUT_OF = r"(?<=\d)\s*(?:/|out of)\s*(\d+)\s*$"
 # Marks that fall this clearly as the scores rise are on a scale where low is good. Chance seldom gives it.
 REVERSED = -0.7
+# Where scales usually end.
+ENDS = (0, 1, 4, 5, 6, 10, 15, 20, 25, 30, 40, 50, 100)
 
 
 class Marks(NamedTuple):
@@ -27,12 +31,14 @@ class Marks(NamedTuple):
     error: float
     guess_error: float
     is_reversed: bool
+    furthest: str
 
     @property
     def trust(self) -> str:
+        error, guess = (np.format_float_positional(each, 2, fractional=False, trim="-") for each in self[2:4])
         misses = (
-            f"With each of your marks left out in turn, its estimate missed by about {self.error:.2g}, "
-            f"where your mean mark would miss by {self.guess_error:.2g}."
+            f"With each of your marks left out in turn, its estimate missed by about {error}, "
+            f"where your mean mark would miss by {guess}. The estimate for {self.furthest} was furthest from your mark."
         )
         doubt = " So the model does not see these essays as you do: do not use the estimates."
         order = " Your marks fall as the scores rise, so a low mark is taken to be good."
@@ -43,7 +49,7 @@ def read_marks(source: Source, ids: Collection[str]) -> dict[str, float]:
     """Return the marks by essay id. A row with no mark is passed over, so a whole class list will do."""
     name, table = name_of(source), read_table(source, COLUMNS)
     table = table[table["mark"].str.strip() != ""]
-    marks, typed = as_number(name, table["mark"].str.rstrip("% ")), as_id(name, table["essay_id"])
+    marks, typed = _as_marks(name, table["mark"]), as_id(name, table["essay_id"])
     spellings: dict[str, set[str]] = {}
     for id_ in ids:
         for spelling in (id_, id_.rpartition("/")[2]):
@@ -65,6 +71,14 @@ def read_marks(source: Source, ids: Collection[str]) -> dict[str, float]:
     return dict(zip(essays, marks, strict=True))
 
 
+def _as_marks(file: str, cells: pd.Series) -> pd.Series:
+    """A mark may be typed as 80% or as 32/40."""
+    totals = cells.str.extract(OUT_OF)[0].dropna()
+    refuse_first(file, cells, totals != next(iter(totals), ""), "the marks before it are out of another total")
+    bare = cells.str.replace(OUT_OF, "", regex=True).str.rstrip("% ")
+    return as_number(file, bare, "expected a number. Write letter grades as numbers, and no mark as an empty cell")
+
+
 def on_her_scale(scores: Mapping[str, float], given: Mapping[str, float]) -> Marks:
     """An essay that she has marked keeps her mark."""
     known = [id_ for id_ in given if id_ in scores]
@@ -78,16 +92,19 @@ def on_her_scale(scores: Mapping[str, float], given: Mapping[str, float]) -> Mar
     ]
     error, guess_error = np.sqrt(np.mean(np.square(missed), axis=0)).tolist()
     estimates = _equated(sign * np.array(list(scores.values())), sign * own, marks).tolist()
-    return Marks(dict(zip(scores, estimates, strict=True)) | dict(given), dict(given), error, guess_error, is_reversed)
+    by_id, furthest = dict(zip(scores, estimates, strict=True)) | dict(given), known[np.abs(missed)[:, 0].argmax()]
+    return Marks(by_id, dict(given), error, guess_error, is_reversed, furthest)
 
 
 def _equated(scores: np.ndarray, marked_scores: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Give the scores the mean and spread of the marks. A regression on so few would often tilt far too much or little.
 
-    Her scale's ends are unknown, so no estimate goes past her lowest or highest mark.
+    A few marks seldom span a class, so an estimate may go past them, up to the nearest usual end of a scale.
     """
     slope = marks.std() / marked_scores.std() if marked_scores.std() else 0
-    return (marks.mean() + slope * (scores - marked_scores.mean())).clip(marks.min(), marks.max())
+    low = max((end for end in ENDS if end <= marks.min()), default=marks.min())
+    high = min((end for end in ENDS if end >= marks.max()), default=marks.max())
+    return (marks.mean() + slope * (scores - marked_scores.mean())).clip(low, high)
 
 
 def _refuse_useless(marks: np.ndarray, where: str) -> None:
