@@ -1,4 +1,5 @@
 import copy
+import threading
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from argscore.encoders import int8
 from argscore.encoders.config import EncoderConfig
 from argscore.encoders.loading import open_tokenizer
 from argscore.encoders.store import EncoderStore
-from argscore.training.hardware import Hardware, using_hardware
+from argscore.training.devices import side_by_side
+from argscore.training.hardware import Hardware, requested_hardware, using_hardware
 from tests.essay_texts import ESSAY
 
 
@@ -66,3 +68,19 @@ def test_an_essay_has_the_same_states_in_any_company_and_a_chosen_precision_coun
     assert not states(True).equal(states(False))
     with using_hardware(Hardware(precision="fp32")):
         assert states(True).equal(states(False))
+
+
+@pytest.mark.parametrize(("batches", "cores_each"), [(1, 4), (2, 2), (8, 1)])
+def test_batches_share_out_the_cores_and_give_them_back(request, batches, cores_each):
+    before = torch.get_num_threads()
+    request.addfinalizer(lambda: torch.set_num_threads(before))
+    torch.set_num_threads(4)
+    together = threading.Barrier(4 // cores_each, timeout=60)
+
+    def work(batch):
+        together.wait()
+        return batch, torch.get_num_threads(), requested_hardware().device
+
+    with using_hardware(Hardware(device="cpu")):
+        assert list(side_by_side(work, range(batches))) == [(batch, cores_each, "cpu") for batch in range(batches)]
+    assert torch.get_num_threads() == 4

@@ -1,7 +1,7 @@
 """An encoder that does not learn. It reads each text once, for every fold, every epoch and every model."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from argscore.encoders.pooling import pool_spans
 from argscore.encoders.tokenized import NO_SPAN, SHAPES, TokenizedText, tokenize_with, with_spans_numbered_on
 from argscore.encoders.windows import TokenBatch, Windows
 from argscore.training.batching import batches_by_length
-from argscore.training.devices import casting_weights_once, precision, run_network
+from argscore.training.devices import casting_weights_once, precision, run_network, side_by_side
 from argscore.training.processes import gathered, process_count, process_number
 from argscore.training.weights import read_weights, weights_digest, write_weights
 
@@ -105,19 +105,20 @@ class FrozenEncoder:
             return
         windows = Windows.of(self.tokenizer, self._window)
         # Rounding to int8 magnifies the least difference, so there a text is never padded to another's length.
-        tokens = 1 if self._int8 else READING_TOKENS
+        tokens, mapped = (1, side_by_side) if self._int8 else (READING_TOKENS, map)
+        batches = [[missing[number] for number in numbers] for numbers in windows.make_batches(missing, tokens)]
+        read = mapped(partial(self._read_batch, self._network, windows), batches)
         with casting_weights_once():
-            for numbers in track(windows.make_batches(missing, tokens), "Reading essays"):
-                self._read_batch([missing[number] for number in numbers], windows)
+            for batch, states in zip(track(batches, "Reading essays"), read, strict=True):
+                self._states.update(zip(map(_key, batch), states, strict=True))
 
-    def _read_batch(self, texts: Sequence[TokenizedText], windows: Windows) -> None:
+    def _read_batch(self, network: LastStates, windows: Windows, texts: Sequence[TokenizedText]) -> list[bytes]:
         # With every token in a span, the special tokens and the padding are those in none.
         batch = windows.collate([text._replace(spans=np.zeros_like(text.spans)) for text in texts], [1] * len(texts))
-        states = run_network(self._network, {"batch": batch}, mixed_precision=True)[batch.spans != NO_SPAN].half()
+        states = run_network(network, {"batch": batch}, mixed_precision=True)[batch.spans != NO_SPAN].half()
         if not states.isfinite().all():
             raise InputError(f"The encoder in {self.folder} gives states that fp16 cannot hold. Name another.")
-        parts = states.split([len(text.tokens) for text in texts])
-        self._states.update((_key(text), part.numpy().tobytes()) for text, part in zip(texts, parts, strict=True))
+        return [part.numpy().tobytes() for part in states.split([len(text.tokens) for text in texts])]
 
     def of(self, texts: Sequence[TokenizedText]) -> torch.Tensor:
         """Return a row for each token of texts that have been read."""

@@ -1,7 +1,9 @@
 """Where a network runs and in what precision, and running one that is trained."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
@@ -82,6 +84,17 @@ def run_network(network: nn.Module, inputs: dict[str, Any], *, mixed_precision: 
         network.to(place).eval()
         inputs = send_to_device(inputs, place)
         return without_overflow(lambda: network(**inputs), mixed_precision=mixed_precision).float().cpu()
+
+
+def side_by_side(work: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[Any]:
+    """Map on a CPU. Cores that each take a whole batch wait less than cores that share every small step of one."""
+    cores, context = torch.get_num_threads(), copy_context()
+    workers = min(cores, len(batches))
+    try:
+        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(cores // workers,)) as pool:
+            yield from pool.map(lambda batch: context.copy().run(work, batch), batches)
+    finally:
+        torch.set_num_threads(cores)
 
 
 def predict_batches(
