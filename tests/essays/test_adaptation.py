@@ -37,7 +37,7 @@ def test_spans_alone_train_the_adapters_and_a_head_that_each_fold_starts_from(
     tmp_path, encoder, further_table, monkeypatch
 ):
     pd.read_csv(further_table).drop(columns=SCORE).to_csv(tmp_path / "spans.csv", index=False)
-    monkeypatch.setattr(segmenter, "POOLED_RATE", 1e-12)
+    monkeypatch.setattr(segmenter, "RETAINING_RATE", 1e-12)
     settings = pooled(encoder, tmp_path / "spans.csv") | {"models": "adaboost", "segmenter.pooled_epochs": 1}
     run = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
     adapters = run.path / "shared/adapters"
@@ -46,7 +46,9 @@ def test_spans_alone_train_the_adapters_and_a_head_that_each_fold_starts_from(
     head, fold = read_weights(adapters, segmenter.SPAN_HEAD), read_weights(run.path / "folds/0/segmenter")
     assert head["members.0.table"].any()
     for name, weights in fold.items():
-        torch.testing.assert_close(weights, head[name.replace("members.1", "members.0")])
+        if not name.startswith("members.0"):
+            torch.testing.assert_close(weights, head[name.replace("members.1", "members.0")])
+    assert not torch.allclose(fold["members.0.table"], head["members.0.table"])
     assert not (adapters / "score_head.safetensors").exists()
     assert run.assess(ESSAY).score is None
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,7 +40,7 @@ from argscore.training.loop import Batch, Examples, Schedule, fit_network
 from argscore.training.weights import read_weights, round_to_half, write_weights
 
 SCORING_CLAUSES = 4096
-POOLED_RATE, LIGHT_RATE = 3e-3, 6e-3
+POOLED_RATE, LIGHT_RATE, RETAINING_RATE = 3e-3, 6e-3, 3e-4
 
 
 class ReadEssay(NamedTuple):
@@ -160,11 +161,15 @@ class PooledSegmenter(Segmenter):
         sample, settings = self.collate(scaling_sample(essays)).float(), self._config.segmenter
         network = ClauseEnsemble(sample.shape[1], settings.pooled_seeds)
         network.mean[:], network.spread[:] = mean_and_spread(sample)
-        if (head := self._shared.folder / ADAPTERS / SPAN_HEAD).exists():
-            network.start_from(read_weights(head.parent, head.name))
-        return network, Schedule(
+        schedule = Schedule(
             settings.pooled_epochs, POOLED_RATE, seed, shape="triangle", weight_decay=0.15, mixed_precision=True
         )
+        if (head := self._shared.folder / ADAPTERS / SPAN_HEAD).exists():
+            network.start_from(read_weights(head.parent, head.name))
+            # At the full rate a member forgets much of the further essays, so every second one learns slowly.
+            slow = range(1, settings.pooled_seeds, 2)
+            schedule = replace(schedule, rates={f"members.{number}.": RETAINING_RATE for number in slow})
+        return network, schedule
 
     def empty_network(self, weights: dict[str, torch.Tensor]) -> nn.Module:
         return ClauseEnsemble(len(weights["mean"]), self._config.segmenter.pooled_seeds)
