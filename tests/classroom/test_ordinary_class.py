@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import argscore
+from argscore.classroom.assessment import assessor
 from argscore.classroom.assessment.filler import Cut, longest_part, without_filler
 from argscore.core.sentences import cut_sentences
 from argscore.essays.data import selection
@@ -27,6 +28,17 @@ def test_only_a_run_on_kaggles_selection_grades_otherwise_than_it_infers(tmp_pat
         shares[name] = graded["Ineffective"].mean() / run.predict(SAMPLE)["Ineffective"].mean()
     assert shares["selected"] < 0.8
     assert shares["fair"] == pytest.approx(1)
+
+
+def test_the_folds_correct_a_score_as_far_as_the_essay_is_like_their_selection(adapted_run, monkeypatch):
+    run, scores = argscore.load(adapted_run), []
+    corrected = run.assess(ESSAY).score
+    monkeypatch.setitem(run.predictor.folder.header, "selected", True)
+    for chance in (0, 0.25, 1):
+        monkeypatch.setattr(assessor, "chance_selected", lambda _, chance=chance: chance)
+        scores.append(run.assess(ESSAY).score)
+    assert abs(scores[0] - corrected) > 0.01
+    assert scores[1:] == pytest.approx([0.75 * scores[0] + 0.25 * corrected, corrected])
 
 
 @pytest.mark.parametrize(
@@ -76,3 +88,17 @@ def test_a_little_is_left_alone_and_so_is_nearly_all():
 
 def test_an_element_never_covers_a_cut():
     assert longest_part("One. Cut. Two and more.", 0, 23, [Cut(5, 9, False)]) == (10, 23)
+
+
+def test_filler_does_not_hide_the_repeats_beside_it():
+    asides = [f"Aside number {number} is about nothing that matters here." for number in range(60)]
+    text = "\n\n".join([ESSAY, PARAGRAPHS[1], " ".join(asides)])
+    own, cuts = without_filler(prepare(text), asides)
+    assert (own.text, [cut.is_repeat for cut in cuts]) == (ESSAY, [True, False])
+
+
+@pytest.mark.parametrize("stops", ["", "."], ids=["no full stop", "none at the end"])
+def test_pasted_text_comes_out_of_the_middle_of_a_sentence(stops):
+    paragraphs = [paragraph.rstrip(".").replace(".", stops) for paragraph in PARAGRAPHS[1:3]]
+    own, cuts = without_filler(prepare("\n\n".join(" ".join([each] * 3) for each in paragraphs)), [])
+    assert (own.text, [cut.is_repeat for cut in cuts]) == ("\n\n".join(paragraphs), [True, True])

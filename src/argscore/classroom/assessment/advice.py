@@ -20,7 +20,7 @@ ADVICE = {
     Kind.POSITION: {
         BRIEF: "Say exactly what you hold, and add your main reason.",
         NO_REASON: "Check that it names your main reason as well as your side.",
-        None: "Say in your own words what you hold, so that no reader could mistake your side.",
+        None: "Make it your own: go beyond the assignment's wording, and say exactly what you hold and how far.",
     },
     Kind.CLAIM: {
         BRIEF: "Make this reason specific: say who is affected, and how.",

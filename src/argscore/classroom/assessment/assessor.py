@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from argscore.core.errors import InputError
 from argscore.documents.text import Document, check_essay
 from argscore.essays.data.batch import EssayBatch
 from argscore.essays.data.preparation import Prepared, prepare
-from argscore.essays.data.selection import in_a_classroom
+from argscore.essays.data.selection import chance_selected, in_a_classroom
 from argscore.essays.data.table import MAX_ELEMENTS, Essays
 from argscore.essays.network.overall.score import OverallScore
 from argscore.essays.network.segmentation.calibration import GIVEN, Calibration, Tally
@@ -34,14 +34,23 @@ from argscore.runs.predictor import FoldModels, Predictor
 from argscore.training.hardware import using_hardware
 
 if TYPE_CHECKING:
-    from argscore.essays.network.overall.scorer import StoredScorer
+    from argscore.essays.network.overall.scorer import EssayReading, StoredScorer
     from argscore.essays.network.segmentation.segmenter import Segmenter
 
 # The id of an essay that is given as a string.
 SINGLE_ID = "essay"
 ESSAYS_AT_ONCE = 500
 OVERSIZED = "Split it."
-NO_RATINGS = np.empty((0, len(LABELS)))
+
+
+class Ratings(NamedTuple):
+    """One essay's. `like_training` is the chance that it could be a training essay, where those are a selection."""
+
+    probabilities: np.ndarray
+    like_training: float = 1.0
+
+
+NO_RATINGS = Ratings(np.empty((0, len(LABELS))))
 
 
 def split_essays(found: Mapping[str, Segmentation]) -> EssayBatch:
@@ -137,16 +146,18 @@ class Assessor:
 
     def assess_split(self, batch: EssayBatch, prompt: str | None = None) -> Iterator[Assessment]:
         """Rate essays that are already split. Their spans and types are taken as true."""
-        essays = list(self._rate_split(batch, prompt))
+        ratings = self._ratings(batch)
+        essays = list(self._rate_split(batch, ratings, prompt))
         # Without its file, an essay is only its elements, which is not what the raters scored.
         whole = [essay for essay in compress(essays, batch.has_file) if not essay.notices.is_withheld]
-        scores = self._scores({essay.id: prepare(essay.text) for essay in whole})
-        for essay in essays:
-            score, filler = scores.get(essay.id, (None, []))
-            yield Assessment(replace(essay, score=score).with_notices(filler_notices(filler, essay.words)))
+        readings = self._readings({essay.id: prepare(essay.text) for essay in whole})
+        for essay, rated in zip(essays, ratings, strict=True):
+            reading = readings.get(essay.id)
+            notices = filler_notices(list(reading.filler) if reading else [], essay.words)
+            yield Assessment(replace(essay, score=self._score(reading, rated)).with_notices(notices))
 
-    def _rate_split(self, batch: EssayBatch, prompt: str | None) -> Iterator[RatedEssay]:
-        for essay, (rows, ratings) in enumerate(zip(batch.rows, self._ratings(batch), strict=True)):
+    def _rate_split(self, batch: EssayBatch, ratings: list[Ratings], prompt: str | None) -> Iterator[RatedEssay]:
+        for essay, rows in enumerate(batch.rows):
             text, elements = batch.essay_texts[essay], true_elements(batch, essay)
             yield RatedEssay(
                 id=batch.essay_ids[essay],
@@ -156,7 +167,7 @@ class Assessor:
                 notices=notices_about(text, prompt, is_split=True),
                 elements=elements,
                 texts=[batch.element_texts[row] for row in rows],
-                probabilities=ratings,
+                probabilities=ratings[essay].probabilities,
                 type_beliefs=[GIVEN] * len(elements),
                 findings=[Finding(gap, GIVEN) for gap in find_gaps(text, elements)],
             )
@@ -167,42 +178,46 @@ class Assessor:
         segmenters, prepared = self.segmenters, {id_: prepare(text) for id_, text in texts.items()}
         essays = {id_: _unrated(id_, texts[id_], essay, prompt) for id_, essay in prepared.items()}
         own = {id_: essay for id_, essay in prepared.items() if not essays[id_].notices.is_withheld}
-        scores = self._scores(own)
+        readings = self._readings(own)
         for id_ in own:
-            score, filler = scores.get(id_, (None, []))
+            filler = list(readings[id_].filler) if readings else []
             own[id_], cuts = without_filler(own[id_], filler)
-            essays[id_] = replace(essays[id_], score=score, cuts=cuts).with_notices(
-                filler_notices(filler, essays[id_].words)
-            )
+            essays[id_] = replace(essays[id_], cuts=cuts).with_notices(filler_notices(filler, essays[id_].words))
         with using_hardware(self._run.hardware):
             found = dict(zip(own, segment(segmenters, [essay.text for essay in own.values()]), strict=True))
         fitting = {id_: each for id_, each in found.items() if 0 < len(each.elements) <= MAX_ELEMENTS}
         ratings = dict(zip(fitting, self._ratings(split_essays(fitting)) if fitting else [], strict=True))
-        for id_, (score, _) in self._scores({id_: own[id_] for id_ in own if essays[id_].cuts}).items():
-            essays[id_] = replace(essays[id_], score=score)
+        readings |= self._readings({id_: own[id_] for id_ in own if essays[id_].cuts})
         for id_, essay in essays.items():
             if id_ not in found:
                 yield essay
             elif (count := len(found[id_].elements)) > MAX_ELEMENTS:
                 notice = f"Not assessed: {count:,} elements; the limit is {MAX_ELEMENTS}. {OVERSIZED}"
-                yield replace(essay, score=None, notices=Notices([notice], is_withheld=True))
+                yield replace(essay, notices=Notices([notice], is_withheld=True))
             else:
-                yield self._rated(essay, own[id_], found[id_], ratings.get(id_, NO_RATINGS))
+                rated = ratings.get(id_, NO_RATINGS)
+                scored = replace(essay, score=self._score(readings.get(id_), rated), probabilities=rated.probabilities)
+                yield self._with_elements(scored, own[id_], found[id_])
 
-    def _scores(self, essays: Mapping[str, Prepared]) -> dict[str, tuple[OverallScore, list[str]]]:
-        """Return each essay's score and the sentences that are taken for filler, if the run has a scorer."""
+    def _readings(self, essays: Mapping[str, Prepared]) -> dict[str, "EssayReading"]:
+        """Return what the scorer sees in each essay, if the run has one."""
         if not (essays and self._scorer):
             return {}
         with using_hardware(self._run.hardware):
-            return dict(zip(essays, self._scorer.score([essay.text for essay in essays.values()]), strict=True))
+            return dict(zip(essays, self._scorer.reader.read([essay.text for essay in essays.values()]), strict=True))
 
-    def _ratings(self, batch: EssayBatch) -> list[np.ndarray]:
+    def _score(self, reading: "EssayReading | None", ratings: Ratings) -> OverallScore | None:
+        return self._scorer.score(reading, ratings.like_training) if self._scorer and reading else None
+
+    def _ratings(self, batch: EssayBatch) -> list[Ratings]:
         """Return each essay's probabilities, as they are in an ordinary class."""
         probabilities = self._run.probabilities(batch)
-        is_selected = all(member.folder.header.get(SELECTED) for member in self._run.members.values())
-        return [in_a_classroom(probabilities[rows]) if is_selected else probabilities[rows] for rows in batch.rows]
+        by_essay = [probabilities[rows] for rows in batch.rows]
+        if all(member.folder.header.get(SELECTED) for member in self._run.members.values()):
+            return [Ratings(in_a_classroom(each), chance_selected(each)) for each in by_essay]
+        return list(map(Ratings, by_essay))
 
-    def _rated(self, essay: RatedEssay, prepared: Prepared, found: Segmentation, ratings: np.ndarray) -> RatedEssay:
+    def _with_elements(self, essay: RatedEssay, prepared: Prepared, found: Segmentation) -> RatedEssay:
         """Weigh what was found, and move it from the prepared text to the user's."""
         belief, findings = self.calibration.belief, []
 
@@ -217,7 +232,6 @@ class Assessor:
             essay,
             elements=elements,
             texts=[essay.text[start:end] for start, end, _ in elements],
-            probabilities=ratings,
             type_beliefs=[belief(TYPES[each.kind], found.type_score(number)) for number, each in enumerate(elements)],
             findings=findings,
         )
@@ -225,4 +239,4 @@ class Assessor:
 
 def _unrated(id_: str, text: str, prepared: Prepared, prompt: str | None) -> RatedEssay:
     body, notices = prepared.original_span(0, len(prepared.text)), notices_about(prepared.text, prompt)
-    return RatedEssay(id_, text, body, len(prepared.text.split()), notices, [], [], NO_RATINGS, [], [])
+    return RatedEssay(id_, text, body, len(prepared.text.split()), notices, [], [], NO_RATINGS.probabilities, [], [])

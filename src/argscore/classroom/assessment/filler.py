@@ -9,7 +9,7 @@ import numpy as np
 from argscore.classroom.assessment.notices import FEWEST_WORDS, is_much
 from argscore.core.sentences import cut_sentences
 from argscore.essays.data.preparation import Prepared
-from argscore.essays.network.overall.repeats import repeated_sentences, without_sentences
+from argscore.essays.network.overall.repeats import repeated_sentences, with_pasted_apart, without_sentences
 
 
 class Cut(NamedTuple):
@@ -22,20 +22,23 @@ class Cut(NamedTuple):
 
 def without_filler(essay: Prepared, filler: Collection[str]) -> tuple[Prepared, list[Cut]]:
     """`filler` has the sentences that the scorer took for it."""
-    sentences, is_repeat = cut_sentences(essay.text), repeated_sentences(essay.text)
-    texts = [essay.text[start:end] for start, end in sentences]
-    is_filler, words = np.array([text in filler for text in texts]), np.array([len(text.split()) for text in texts])
+    whole = cut_sentences(essay.text)
+    sentences = with_pasted_apart(essay.text, whole)
+    is_repeat = repeated_sentences(essay.text, sentences)
+    within = whole[np.searchsorted(whole[:, 1], sentences[:, 1])]
+    is_filler = np.array([essay.text[start:end] in filler for start, end in within])
+    words = np.array([len(essay.text[start:end].split()) for start, end in sentences])
     # A conclusion may say the position again, and a lone sentence is too often taken for filler.
     is_filler &= is_much(words[is_filler].sum(), words.sum())
-    is_cut = is_filler | (is_repeat & is_much(words[is_repeat].sum(), words.sum()))
+    is_cut = is_filler | (is_repeat & is_much(words[is_repeat & ~is_filler].sum(), words[~is_filler].sum()))
     if not is_cut.any() or words[~is_cut].sum() < FEWEST_WORDS:
         return essay, []
     cuts = []
-    for (is_left_out, is_repeated), numbers in groupby(range(len(texts)), lambda at: (is_cut[at], not is_filler[at])):
+    for (is_left_out, is_repeated), numbers in groupby(range(len(words)), lambda at: (is_cut[at], not is_filler[at])):
         if is_left_out:
             run = sentences[list(numbers)]
             cuts.append(Cut(*essay.original_span(run[0, 0], run[-1, 1]), is_repeated))
-    return without_sentences(essay, is_cut), cuts
+    return without_sentences(essay, sentences, is_cut), cuts
 
 
 def longest_part(text: str, start: int, end: int, cuts: list[Cut]) -> tuple[int, int]:

@@ -68,7 +68,9 @@ def feedback_on(essay: RatedEssay) -> Feedback:
 
 
 def quoted_words(text: str) -> str:
-    return textwrap.wrap(" ".join(text.split()), QUOTED_CHARACTERS, max_lines=1, placeholder="…")[0]
+    return textwrap.wrap(
+        " ".join(text.split()), QUOTED_CHARACTERS, max_lines=1, placeholder="…", break_on_hyphens=False
+    )[0]
 
 
 def _about_cuts(essay: RatedEssay) -> Remark | None:

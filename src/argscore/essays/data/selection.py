@@ -47,7 +47,11 @@ def selection_terms(probabilities: np.ndarray) -> np.ndarray:
     return np.array([1, ineffective, effective, effective**2, np.log(len(probabilities))])
 
 
+def chance_selected(probabilities: np.ndarray) -> float:
+    return float(1 / (1 + np.exp(-SELECTION @ selection_terms(probabilities))))
+
+
 def in_a_classroom(probabilities: np.ndarray) -> np.ndarray:
     """Turn one essay's ratings, from a model that took it for selected, into those of any essay."""
-    selected = 1 / (1 + np.exp(-SELECTION @ selection_terms(probabilities)))
+    selected = chance_selected(probabilities)
     return selected * probabilities + (1 - selected) * if_unselected(probabilities * [1, 1, UNSELECTED_ODDS])

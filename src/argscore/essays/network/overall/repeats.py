@@ -10,20 +10,39 @@ from argscore.essays.data.preparation import Prepared
 
 # A sentence is a repeat if nearly all its words lie in runs that have already occurred.
 REPEATED_RUN, LEAST_REPEATED = 6, 0.9
+# A repeat of so many words was pasted. If it lacks a full stop, it runs into the next sentence.
+PASTED_RUN = 20
 
 
-def repeated_sentences(text: str) -> np.ndarray:
+def _repeated_words(text: str, run: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each word starts, and whether it lies in a run that has already occurred."""
     words = list(WORD.finditer(text))
-    is_repeated = copied_words([word[0].casefold() for word in words], REPEATED_RUN)
-    edges = np.searchsorted([word.start() for word in words], cut_sentences(text))
+    return np.array([word.start() for word in words]), copied_words([word[0].casefold() for word in words], run)
+
+
+def repeated_sentences(text: str, sentences: np.ndarray) -> np.ndarray:
+    starts, is_repeated = _repeated_words(text, REPEATED_RUN)
+    edges = np.searchsorted(starts, sentences)
     is_repeat = np.array([first < last and is_repeated[first:last].mean() >= LEAST_REPEATED for first, last in edges])
     is_repeat[:1] = False
     return is_repeat.astype(bool)
 
 
-def without_sentences(essay: Prepared, is_cut: np.ndarray) -> Prepared:
+def with_pasted_apart(text: str, sentences: np.ndarray) -> np.ndarray:
+    """Cut sentences further, where pasted text begins or ends in them."""
+    (starts, is_pasted), parts = _repeated_words(text, PASTED_RUN), []
+    for (start, end), (first, last) in zip(sentences, np.searchsorted(starts, sentences), strict=True):
+        own = is_pasted[first:last]
+        is_mixed = min(own.sum(), (~own).sum()) >= REPEATED_RUN
+        turns = starts[first + 1 + np.flatnonzero(np.diff(own))] if is_mixed else []
+        edges = sorted({start, *(max(start, text.rfind(" ", start, turn) + 1) for turn in turns), end})
+        parts += [(left, left + len(text[left:right].rstrip())) for left, right in pairwise(edges)]
+    return np.array(parts)
+
+
+def without_sentences(essay: Prepared, sentences: np.ndarray, is_cut: np.ndarray) -> Prepared:
     """At least one sentence stays. Of the gaps around what is left out, a paragraph's break survives."""
-    sentences, kept = cut_sentences(essay.text), np.flatnonzero(~is_cut)
+    kept = np.flatnonzero(~is_cut)
     edits = [(0, sentences[kept[0], 0], "")] if kept[0] else []
     for before, after in pairwise(kept):
         if after > before + 1:
@@ -38,8 +57,5 @@ def without_repeats(text: str) -> str:
     >>> without_repeats("We should all take the bus. We should all take the bus.\nIt is cheap.")
     'We should all take the bus.\nIt is cheap.'
     """
-    return (
-        without_sentences(Prepared(text, np.arange(len(text) + 1)), repeated_sentences(text)).text
-        if text.strip()
-        else ""
-    )
+    whole, sentences = Prepared(text, np.arange(len(text) + 1)), cut_sentences(text)
+    return without_sentences(whole, sentences, repeated_sentences(text, sentences)).text if text.strip() else ""

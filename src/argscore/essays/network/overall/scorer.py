@@ -1,6 +1,6 @@
 """Scoring essays: the adapted encoder's head reads each, and a fold corrects it with its own essays' scores."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +13,14 @@ from argscore.core.arrays import write_arrays
 from argscore.core.sentences import cut_sentences
 from argscore.encoders.frozen import FrozenLayer
 from argscore.encoders.store import ADAPTERS
+from argscore.encoders.tokenized import TokenizedText
 from argscore.essays.config import EssayConfig
 from argscore.essays.data.further_files import HIGHEST_SCORE, LOWEST_SCORE
-from argscore.essays.data.preparation import prepare
+from argscore.essays.data.preparation import Prepared, prepare
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.shared import Shared
 from argscore.essays.network.overall.network import ScoreHead
-from argscore.essays.network.overall.repeats import without_repeats
+from argscore.essays.network.overall.repeats import without_repeats, without_sentences
 from argscore.essays.network.overall.score import SCORE_HEAD, HeldOutError, OverallScore
 from argscore.evaluation.splits import TrainSplit
 from argscore.runs import migrate
@@ -28,13 +29,15 @@ from argscore.training.weights import read_weights
 
 CORRECTION = "correction.safetensors"
 PENALTY = 30.0
+# A sentence with such log odds is filler whatever stands around it.
+SURE_FILLER = 4.0
 
 
 class EssayReading(NamedTuple):
-    """`summary` begins with the head's own score. `filler` has the sentences that did not count."""
+    """`summary` begins with the head's own score. `filler` has the sentences that did not count, with log odds."""
 
     summary: np.ndarray
-    filler: list[str]
+    filler: dict[str, float]
 
 
 class EssayReader:
@@ -45,25 +48,43 @@ class EssayReader:
 
     @cached_property
     def _head(self) -> ScoreHead:
-        file = migrate.file(self._folder / ADAPTERS / SCORE_HEAD)
+        file = migrate.score_head(self._folder / ADAPTERS / SCORE_HEAD)
         weights = migrate.weights(read_weights(file.parent, file.name))
         head = ScoreHead(FrozenLayer(weights["token_layer.mean"].float(), weights["token_layer.spread"].float()))
         head.load_state_dict(weights)
         return head.eval()
 
-    @torch.no_grad()
     def read(self, prepared: Sequence[str], *, training: bool = False) -> list[EssayReading]:
-        """The head is small, so it runs on the CPU."""
         texts = list(map(without_repeats, prepared))
-        sentences = list(map(cut_sentences, texts))
-        tokens = list(map(self._encoder.tokenize, texts, sentences))
+        tokens = list(map(self._tokens, texts))
         self._encoder.read(tokens, training=training)
-        readings = []
-        for text, spans, own in zip(texts, sentences, tokens, strict=True):
-            score, summary, filler = self._head(self._encoder.collate([own], [len(spans)]), [len(spans)])
-            left_out = [text[start:end] for start, end in spans[filler[0].numpy() > 0]]
-            readings.append(EssayReading(torch.cat([score, summary[0]]).double().numpy(), left_out))
+        readings = list(map(self._reading, texts, tokens))
+        # Much filler makes an essay's own sentences look like it, so doubtful ones are judged again without it.
+        for number, (summary, filler) in enumerate(() if training else readings):
+            sure = {sentence: odds for sentence, odds in filler.items() if odds > SURE_FILLER}
+            if 0 < len(sure) < len(filler):
+                rest = _without(texts[number], sure)
+                # Given alone, it would take the place of the others' states.
+                self._encoder.read([*tokens, own := self._tokens(rest)])
+                readings[number] = EssayReading(summary, sure | self._reading(rest, own).filler)
         return readings
+
+    def _tokens(self, text: str) -> TokenizedText:
+        return self._encoder.tokenize(text, cut_sentences(text))
+
+    @torch.no_grad()
+    def _reading(self, text: str, tokens: TokenizedText) -> EssayReading:
+        """The head is small, so it runs on the CPU."""
+        sentences = [text[start:end] for start, end in cut_sentences(text)]
+        score, summary, odds = self._head(self._encoder.collate([tokens], [len(sentences)]), [len(sentences)])
+        filler = {sentence: own for sentence, own in zip(sentences, odds[0].tolist(), strict=True) if own > 0}
+        return EssayReading(torch.cat([score, summary[0]]).double().numpy(), filler)
+
+
+def _without(text: str, unwanted: Collection[str]) -> str:
+    sentences = cut_sentences(text)
+    is_cut = np.array([text[start:end] in unwanted for start, end in sentences])
+    return without_sentences(Prepared(text, np.arange(len(text) + 1)), sentences, is_cut).text
 
 
 class Scorer:
@@ -103,15 +124,12 @@ class StoredScorer:
     """The mean of some folds' scorers. `held_out` is what every fold reported of its error."""
 
     def __init__(self, config: EssayConfig, shared: Shared, folders: Sequence[Path], held_out: list[Any]) -> None:
-        self._reader, self._error = EssayReader(config, shared), HeldOutError.of_folds(held_out)
+        self.reader, self._error = EssayReader(config, shared), HeldOutError.of_folds(held_out)
         self._correction = np.mean([load_file(folder / CORRECTION)["correction"] for folder in folders], axis=0)
 
-    def score(self, prepared: Sequence[str]) -> list[tuple[OverallScore, list[str]]]:
-        """Return each essay's score, and the sentences that it took for filler."""
-        return [
-            (OverallScore.around(float(corrected(summary, self._correction)), self._error), filler)
-            for summary, filler in self._reader.read(prepared)
-        ]
+    def score(self, reading: EssayReading, weight: float) -> OverallScore:
+        """`weight` is the chance that the essay is like the folds' own, and so needs their correction."""
+        return OverallScore.around(float(corrected(reading.summary, weight * self._correction)), self._error)
 
 
 def corrected(summaries: np.ndarray, correction: np.ndarray) -> np.ndarray:
