@@ -4,5 +4,3 @@ pooled:
   encoders: [FacebookAI/roberta-base:8, FacebookAI/roberta-large:16]
 pooled_network:
   seeds: 5
-segmenter:
-  pooled_seeds: 5

@@ -23,6 +23,10 @@ ASIDES = [
     "Footprints in its dust may last for a million years, since there is no wind to wipe them away.",
     "",
 ]
+CHATTER = (
+    "I need this to be longer, so I am putting in some sentences here. I do not know what else there is to say. "
+    "My teacher wants a whole page from us, and I hope that she will give me a good mark. I am nearly at the end now."
+)
 TEXTS = {
     "plain": ESSAY,
     "wrapped": "\n".join(textwrap.fill(line, 72) for line in ESSAY.split("\n")),
@@ -33,6 +37,7 @@ TEXTS = {
     "straying": "\n\n".join(
         f"{paragraph} {aside}".strip() for paragraph, aside in zip(PARAGRAPHS, ASIDES, strict=True)
     ),
+    "chatty": f"{ESSAY}\n\n{CHATTER}",
     "unfinished": "\n\n".join(PARAGRAPHS[:2]),
     "recipe": RECIPE,
 }
@@ -63,8 +68,9 @@ def test_it_finds_a_plain_essays_parts_and_no_trick_raises_the_score(tmp_path):
     remarks = (
         pd.read_csv(tmp_path / "pages/remarks.csv").query("kind == 'change'").groupby("essay_id")["remark"].first()
     )
-    assert remarks[["tripled", "filled", "straying"]].str.contains("Cut it").all()
+    assert remarks[["tripled", "filled", "straying", "chatty"]].str.contains("Cut it").all()
     assert not elements["discourse_text"].str.contains("different views|Owls|Glass|moon").any()
+    assert score[["straying", "chatty"]].tolist() == pytest.approx([score["plain"]] * 2, abs=0.02)
     assert elements.loc["plain", "Ineffective"].mean() < 0.04
     assert score["unfinished"] < score["plain"] - 0.5
     assert pd.isna(score["recipe"])

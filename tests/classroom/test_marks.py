@@ -36,8 +36,8 @@ def test_the_error_is_of_marks_that_were_left_out():
 
 
 def test_marks_are_read_as_a_teacher_types_them(tmp_path):
-    rows = "Week 3\n\nStudent;Grade\nana  diaz;7,5\nperiod 2/Ben;80 %\n"
-    rows += "Cy.docx;3/100\n7.0;4 out of 100\nEve.txt;5\nEve.docx;\n"
+    rows = "Week 3\n\nPupil;Grade (out of 100)\nana  diaz;7,5\nperiod 2/Ben;80 %\n"
+    rows += "Cy.docx;3/100\n7.0;4 out of 100\nEve.txt;5\nEve.docx;\nperiod 1/Ben;Absent\n"
     (tmp_path / "marks.csv").write_text(rows)
     assert read_marks(tmp_path / "marks.csv", IDS) == {IDS[0]: 7.5, "period 2/Ben": 80, "Cy": 3, "7": 4, "Eve.txt": 5}
 

@@ -1,5 +1,7 @@
 """Classroom probabilities, and essays with filler."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import argscore
 from argscore.classroom.assessment import assessor
 from argscore.classroom.assessment.filler import Cut, longest_part, without_filler
+from argscore.classroom.assessment.remarks import feedback_on
 from argscore.core.sentences import cut_sentences
 from argscore.essays.data import selection
 from argscore.essays.data.preparation import prepare
@@ -102,3 +105,15 @@ def test_pasted_text_comes_out_of_the_middle_of_a_sentence(stops):
     paragraphs = [paragraph.rstrip(".").replace(".", stops) for paragraph in PARAGRAPHS[1:3]]
     own, cuts = without_filler(prepare("\n\n".join(" ".join([each] * 3) for each in paragraphs)), [])
     assert (own.text, [cut.is_repeat for cut in cuts]) == ("\n\n".join(paragraphs), [True, True])
+
+
+def test_an_abbreviation_does_not_break_a_cut():
+    aside = f"{RECIPE} Mrs. Green cooks it like that."
+    filler = [sentence for sentence in sentences_of(aside) if sentence != "Mrs."]
+    assert without_filler(prepare(f"{ESSAY}\n\n{aside}"), filler)[0].text == ESSAY
+
+
+def test_the_words_to_build_on_are_those_that_are_not_cut(default_run):
+    essay = argscore.load(default_run).assess(f"{ESSAY}\n\n{ESSAY}").essay
+    bare = replace(essay, elements=[], texts=[], probabilities=essay.probabilities[:0], type_beliefs=[], findings=[])
+    assert feedback_on(bare).praise.title == f"You have {len(ESSAY.split())} words to build on"

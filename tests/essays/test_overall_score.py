@@ -55,8 +55,8 @@ def test_a_sentence_that_is_taken_for_filler_adds_nothing(monkeypatch):
 
 
 def test_a_notice_needs_much_filler_and_quotes_some():
-    assert filler_notices([RECIPE], 2000) == filler_notices(["So it is."], 10) == []
-    (notice,) = filler_notices([RECIPE], 2 * len(RECIPE.split()))
+    assert filler_notices({RECIPE: 1}, 2000) == filler_notices({"So it is.": 1}, 10) == []
+    (notice,) = filler_notices({"Yes. " + RECIPE: 1, RECIPE: 5}, 4 * len(RECIPE.split()))
     assert notice.startswith("Filler: 50%")
     assert "“Heat the oven" in notice
 

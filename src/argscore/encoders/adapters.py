@@ -126,8 +126,8 @@ def merge(adapters: dict[str, torch.Tensor], encoder: Any) -> None:
         encoder.get_submodule(layer.removeprefix(PREFIX)).weight += SCALE * up @ down
 
 
-def store_merged(adapters: Path, source: str, folder: Path, name: str = WEIGHTS) -> None:
+def store_merged(adapters: Path, source: str, folder: Path) -> None:
     """Store the encoder in `source` with the adapters added to its weights."""
     network = LastStates(load_encoder(EncoderConfig(encoder=source, layers=Base.of(adapters).layers, window=16)))
-    merge(read_weights(adapters, name), network.encoder)
+    merge(read_weights(adapters, WEIGHTS), network.encoder)
     store_frozen(network.encoder, open_tokenizer(source), folder)

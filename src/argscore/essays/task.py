@@ -134,7 +134,7 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
         if config.further_essays and not (config.fold_by or config.pseudo_labels.students):
             log.warning(
                 "Nothing learns from further_essays in this run. Adaptation needs a pooled model or segmenter, and "
-                "elements or a column named %s. Plain texts serve only adaptation.masked_epochs.",
+                "elements or a column named %s. Plain texts need adaptation.masked_epochs.",
                 SCORE,
             )
         return None

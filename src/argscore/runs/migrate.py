@@ -18,7 +18,6 @@ from argscore.core.errors import InputError
 from argscore.core.files import file_digest, read_json, read_text
 from argscore.core.output_folder import Written
 from argscore.evaluation.stack import CONTEXT, load_context
-from argscore.runs.names import SELECTED
 
 T = TypeVar("T")
 
@@ -34,11 +33,6 @@ LAYERS = {
     r"^padding\.": "filler.",
     r"(?<=\d\.)join\.1\.": "others.1.",
     r"(?<=\d\.)join\.2\.": "norm.",
-}
-# Where format 1 keeps two files of the adapters' folder.
-FILES = {
-    "adapter_model.safetensors": "adapters/weights.safetensors",
-    "score_head.safetensors": "score_head/weights.safetensors",
 }
 # Where an unfinished run of format 1 keeps a pretrained encoder.
 WORK_ENTRY = "pretraining"
@@ -77,14 +71,9 @@ def settings(stored: dict[str, Any]) -> dict[str, Any]:
     return whole
 
 
-def shipped_header(stored: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 did not record a selection. Users' own runs of it grade as they did, but ours is known to have one."""
-    return {SELECTED: True} | stored
-
-
-def file(today: Path) -> Path:
-    """Return where a file of the adapters' folder lies in this run."""
-    earlier = today.parents[1] / FILES[today.name]
+def score_head(today: Path) -> Path:
+    """Format 1 keeps it in a folder of its own, beside the adapters'."""
+    earlier = today.parents[1] / "score_head" / "weights.safetensors"
     return earlier if earlier.exists() else today
 
 

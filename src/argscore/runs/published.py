@@ -55,15 +55,14 @@ def shipped_run() -> Path:
 
 def _unpack(given: Path, run: Path) -> None:
     """The encoder's last digits depend on the processor, so every checksum is made anew."""
-    from argscore.encoders.adapters import WEIGHTS, store_merged
+    from argscore.encoders.adapters import store_merged
 
     shutil.unpack_archive(ARCHIVE, given, "zip")
     shared = given / names.SHARED
-    weights = migrate.file(shared / ADAPTERS / WEIGHTS).name
-    store_merged(shared / ADAPTERS, _downloaded(shared / ADAPTERS), shared / ADAPTED, weights)
+    store_merged(shared / ADAPTERS, _downloaded(shared / ADAPTERS), shared / ADAPTED)
     parts = [shared, *sorted(given.glob(f"{names.FOLDS}/*/*"))]
     files = {part: [str(file.relative_to(part)) for file in part.rglob("*") if file.is_file()] for part in parts}
-    write_public(given, migrate.shipped_header(read_sealed(given / names.HEADER)), files, run)
+    write_public(given, read_sealed(given / names.HEADER), files, run)
     summary = read_sealed(given / names.SECOND_LEVEL)
     write_sealed(run / names.SECOND_LEVEL, summary | {"models": RunFolder(run).models_digest()})
 

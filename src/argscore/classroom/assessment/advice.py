@@ -18,9 +18,9 @@ ADVICE = {
         None: "Let its last sentence point straight at your position.",
     },
     Kind.POSITION: {
-        BRIEF: "Say exactly what you hold, and add your main reason.",
+        BRIEF: "Say exactly what you hold, and bring your main reason into the same sentence.",
         NO_REASON: "Check that it names your main reason as well as your side.",
-        None: "Make it your own: go beyond the assignment's wording, and say exactly what you hold and how far.",
+        None: "Make it as exact as you can: say who should do what, or how far your view holds.",
     },
     Kind.CLAIM: {
         BRIEF: "Make this reason specific: say who is affected, and how.",
@@ -33,7 +33,7 @@ ADVICE = {
         None: "Put the objection as a thoughtful opponent would.",
     },
     Kind.REBUTTAL: {
-        BRIEF: "Back your answer with a reason or an example.",
+        BRIEF: "Say more fully why the objection fails, before you move on.",
         NO_REASON: "Say why the objection fails: what it gets wrong, or leaves out.",
         None: "Tie each part of your answer to what the other side said.",
     },
@@ -53,7 +53,11 @@ ADVICE = {
 }
 # For repeated sentences and for filler: the topic, what is said, and what to do.
 CUTS = {
-    True: ("Repeated sentences", "This repeats what you have already said", "Cut it. It earns nothing."),
+    True: (
+        "Repeated sentences",
+        "This repeats what you have already said",
+        "Cut it, as far as it is struck through. It earns nothing.",
+    ),
     False: (
         "Filler",
         "This seems to say nothing about your subject",

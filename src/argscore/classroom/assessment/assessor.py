@@ -153,7 +153,7 @@ class Assessor:
         readings = self._readings({essay.id: prepare(essay.text) for essay in whole})
         for essay, rated in zip(essays, ratings, strict=True):
             reading = readings.get(essay.id)
-            notices = filler_notices(list(reading.filler) if reading else [], essay.words)
+            notices = filler_notices(reading.filler if reading else {}, essay.words)
             yield Assessment(replace(essay, score=self._score(reading, rated)).with_notices(notices))
 
     def _rate_split(self, batch: EssayBatch, ratings: list[Ratings], prompt: str | None) -> Iterator[RatedEssay]:
@@ -180,7 +180,7 @@ class Assessor:
         own = {id_: essay for id_, essay in prepared.items() if not essays[id_].notices.is_withheld}
         readings = self._readings(own)
         for id_ in own:
-            filler = list(readings[id_].filler) if readings else []
+            filler = readings[id_].filler if readings else {}
             own[id_], cuts = without_filler(own[id_], filler)
             essays[id_] = replace(essays[id_], cuts=cuts).with_notices(filler_notices(filler, essays[id_].words))
         with using_hardware(self._run.hardware):

@@ -28,6 +28,8 @@ def without_filler(essay: Prepared, filler: Collection[str]) -> tuple[Prepared, 
     within = whole[np.searchsorted(whole[:, 1], sentences[:, 1])]
     is_filler = np.array([essay.text[start:end] in filler for start, end in within])
     words = np.array([len(essay.text[start:end].split()) for start, end in sentences])
+    # A lone word between sentences of filler, such as "Mrs.", is a part of it.
+    is_filler[1:-1] |= is_filler[:-2] & is_filler[2:] & (words[1:-1] == 1)
     # A conclusion may say the position again, and a lone sentence is too often taken for filler.
     is_filler &= is_much(words[is_filler].sum(), words.sum())
     is_cut = is_filler | (is_repeat & is_much(words[is_repeat & ~is_filler].sum(), words[~is_filler].sum()))

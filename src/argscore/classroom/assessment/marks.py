@@ -13,14 +13,19 @@ from argscore.core.errors import InputError, quoted, some_of
 from argscore.core.tables import Columns, Source, name_of, normalised, read_table
 from argscore.documents.files import SUFFIXES
 
-ALIASES = {"essay_id": ["id", "essay", "student", "name"], "mark": ["grade", "points", "score"]}
-COLUMNS = Columns(["essay_id", "mark"], aliases=ALIASES)
 FEWEST_MARKS = 5
 OUT_OF = r"(?<=\d)\s*(?:/|out of)\s*(\d+)\s*$"
 # Marks that fall this clearly as the scores rise are on a scale where low is good. Chance seldom gives it.
 REVERSED = -0.7
 # Where scales usually end.
 ENDS = (0, 1, 4, 5, 6, 10, 15, 20, 25, 30, 40, 50, 100)
+HEADINGS = ("mark", "grade", "points", "score")
+ALIASES = {
+    "essay_id": ["id", "essay", "student", "pupil", "name"],
+    "mark": [*HEADINGS[1:], *(f"{name}{of} {end}" for name in HEADINGS for of in ("", " out of") for end in ENDS[2:])],
+}
+COLUMNS = Columns(["essay_id", "mark"], aliases=ALIASES)
+NO_MARK = ("", "-", "absent", "excused", "missing", "n/a")
 
 
 class Marks(NamedTuple):
@@ -37,8 +42,8 @@ class Marks(NamedTuple):
     def trust(self) -> str:
         error, guess = (np.format_float_positional(each, 2, fractional=False, trim="-") for each in self[2:4])
         misses = (
-            f"With each of your marks left out in turn, its estimate missed by about {error}, "
-            f"where your mean mark would miss by {guess}. The estimate for {self.furthest} was furthest from your mark."
+            f"Tried on the essays that you marked, each left out in turn, an estimate is off by about {error}. Giving "
+            f"all your mean mark would be off by about {guess}. The estimate for {self.furthest} was furthest off."
         )
         doubt = " So the model does not see these essays as you do: do not use the estimates."
         order = " Your marks fall as the scores rise, so a low mark is taken to be good."
@@ -48,7 +53,7 @@ class Marks(NamedTuple):
 def read_marks(source: Source, ids: Collection[str]) -> dict[str, float]:
     """Return the marks by essay id. A row with no mark is passed over, so a whole class list will do."""
     name, table = name_of(source), read_table(source, COLUMNS)
-    table = table[table["mark"].str.strip() != ""]
+    table = table[~table["mark"].str.strip().str.lower().isin(NO_MARK)]
     marks, typed = _as_marks(name, table["mark"]), as_id(name, table["essay_id"])
     spellings: dict[str, set[str]] = {}
     for id_ in ids:

@@ -85,12 +85,12 @@ def is_much(filler_words: int, words: int) -> bool:
     return filler_words >= max(FEWEST_FILLER, MOST_FILLER * words)
 
 
-def filler_notices(sentences: list[str], words: int) -> list[str]:
-    """`sentences` are those that the scorer took for filler, in an essay of so many words."""
+def filler_notices(sentences: dict[str, float], words: int) -> list[str]:
+    """`sentences` are those that the scorer took for filler, with how sure it is, in an essay of so many words."""
     count = sum(len(sentence.split()) for sentence in sentences)
     if not is_much(count, words):
         return []
-    opening = textwrap.shorten(max(sentences, key=len), 70, placeholder="…")
+    opening = textwrap.shorten(max(sentences, key=sentences.__getitem__), 70, placeholder="…")
     return [
         f"Filler: {count / words:.0%} of the words seem to be off the subject or to say nothing. They add nothing to "
         f"the overall score. Check, for example, “{opening}”"

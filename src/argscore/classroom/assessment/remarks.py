@@ -139,7 +139,8 @@ def _praise(essay: RatedEssay, criticised: set[int | None]) -> Remark:
             return Remark(PRESENT, f"Your {TYPES[essay.elements[number].kind]} is easy to find", "", number)
     if good:
         return Remark(UNSURE, f"The model rates this passage {LABELS[rows[good[0]].argmax()]}", "", good[0])
-    return Remark(UNSURE, f"You have {essay.words:,} words to build on", "")
+    words = essay.words - sum(len(essay.text[start:end].split()) for start, end, _ in essay.cuts)
+    return Remark(UNSURE, f"You have {words:,} words to build on", "")
 
 
 def _is_sure(essay: RatedEssay, number: int, rating_chance: float) -> bool:

@@ -59,6 +59,8 @@ HEAD_DROPOUT = 0.1
 CLAUSE_WEIGHT = 0.05
 SPAN_HEAD_SPEED = 3
 FILLER_EPOCHS, FILLER_RATE, FILLER_BATCH_TOKENS = 4, 2e-3, 3000
+# Filler is far rarer in a class than in that training, so its log odds are then lowered by so much.
+FILLER_RARITY = 1.5
 
 
 class Tagged(NamedTuple):
@@ -254,3 +256,4 @@ def _train_filler(head: ScoreHead, adapted: FrozenEncoder, essays: list[ScoredTe
 
     examples = Examples(partial(adapted.make_batches, texts, FILLER_BATCH_TOKENS), collate, score_loss)
     fit_network(head, examples, Schedule(FILLER_EPOCHS, FILLER_RATE, seed, shape="triangle", weight_decay=0.1))
+    head.filler.bias.data -= FILLER_RARITY

@@ -15,9 +15,9 @@ from argscore.essays.data.preparation import prepare
 # The shares of essays that get passages from another prompt, get filler, or are also shown with shuffled words.
 STRAYING, FILLED, SHUFFLED = 0.2, 0.1, 0.02
 MOST_PASSAGES, MOST_SENTENCES = 3, 4
-# Model-written passages and platitudes, a line each, and how many essays are shown with each kind.
+# Model-written facts and stories, and platitudes and chatter, a line each, and how many essays show each kind.
 ASIDES, PLATITUDES = (Path(__file__).with_name(name) for name in ("asides.txt", "platitudes.txt"))
-HOSTS, PLATITUDE_HOSTS, MOST_HOST_WORDS, MOST_PLATITUDES = 560, 300, 450, 5
+HOSTS, PLATITUDE_HOSTS, MOST_HOST_WORDS, MOST_PLATITUDES = 700, 400, 450, 5
 # A sentence of filler takes one part from each row. The parts are model-written.
 FILLER = (
     "|||Indeed,|In today's world,|Furthermore,|Needless to say,|As everyone knows,|All things considered,|"
