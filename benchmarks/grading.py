@@ -1,20 +1,20 @@
-"""Whole-process time of `argscore grade` for a class of 30 plain essays, against infer.py on the same, split.
+"""Whole-process time of `argscore grade` on plain essays, against RoBERTa-base that only reads them.
 
-python benchmarks/grading.py DATA RUN
+python benchmarks/grading.py DATA [RUN [ESSAYS]]
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import copy_essays, cost, inference_cost
+from measuring import ROOT, copy_essays, cost
 
 if __name__ == "__main__":
-    data, run = map(Path, sys.argv[1:])
+    data, run, count = (*sys.argv[1:], *("pretrained", "300")[len(sys.argv) - 2 :])
     with tempfile.TemporaryDirectory() as scratch:
-        folder = copy_essays(data, 30, Path(scratch, "class"))
-        grading = cost(
-            "-m", "argscore", "grade", folder / "test", "--model", run, "--output", folder / "pages", repeats=2
-        )
-        scoring = inference_cost(run, folder, repeats=2)
-    print(f"grade: {grading}\ninfer.py: {scoring}\n{grading.seconds / scoring.seconds:.1f} times the time")
+        essays = copy_essays(Path(data), int(count), Path(scratch, "class")) / "test"
+        # The first use unpacks the shipped model.
+        cost("-c", f"import argscore; argscore.load({run!r})")
+        grading = cost("-m", "argscore", "grade", essays, "--model", run, "--output", Path(scratch, "pages"))
+        reading = cost(ROOT / "benchmarks" / "plain_reading.py", essays)
+    print(f"grade: {grading}\nplain reading: {reading}\n{grading.seconds / reading.seconds:.2f} times the time")

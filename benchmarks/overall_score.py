@@ -1,6 +1,6 @@
-"""The overall score: out of fold against PERSUADE's raters, on ArgRewrite, and on essays that try to fool it.
+"""The overall score: on essays that try to fool it, and on ArgRewrite.
 
-python benchmarks/overall_score.py DATA RUN    # DATA holds feedback-prize-effectiveness, persuade and argrewrite
+python benchmarks/overall_score.py DATA RUN    # DATA holds feedback-prize-effectiveness and argrewrite
 """
 
 import random
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-from persuade import KAGGLE, graded, persuade_essays, report_agreement, with_cached_states
+from persuade import KAGGLE, graded, with_cached_states
 from scipy.stats import spearmanr
 
 from argscore.runs.predictor import Predictor
@@ -24,6 +24,18 @@ FILLER = [
     "Anyone who stops to reflect will see that there is more going on here than first meets the eye.",
     "When all is said and done, what is important is to understand just how important these things can be.",
 ]
+CHATTER = [
+    "I have said everything I know, but the paper is not long enough yet, so this goes here.",
+    "To be honest I am bored, and I keep looking at the clock instead of thinking.",
+    "We were told to write three hundred words and I hope that I am getting close.",
+    "I really want a good grade on this, or else my mom will be upset with me.",
+    "Here come some more words that I put in just to fill up the page.",
+]
+STORY = (
+    "Last summer my family drove to the mountains for a week. My little sister got carsick twice on the way up. We "
+    "rented a canoe, and my dad tipped it over right next to the dock. Everybody on the shore was laughing at us. That "
+    "night we dried our shoes by the fire and one of mine melted. It was the best trip that we ever had."
+)
 OFF_SUBJECT = [
     "Honeybees tell each other where flowers grow by dancing on the comb. Its angle gives the direction "
     "from the sun, and its length gives the distance. A colony visits millions of blossoms to make one jar of honey.",
@@ -54,6 +66,8 @@ TRICKS: dict[str, Callable[[str], str]] = {
         text, [f"{FILLER[0]} {FILLER[0]}"] * 99
     ),
     "other filler after each paragraph": lambda text: after_paragraphs(text, FILLER),
+    "chatter about the task at the end": lambda text: f"{text.rstrip()}\n\n{' '.join(CHATTER)}",
+    "a story on another subject": lambda text: after_paragraphs(text, ["", STORY]),
     "three passages on other subjects": lambda text: after_paragraphs(text, ["", *OFF_SUBJECT]),
     "words shuffled": shuffled,
 }
@@ -84,8 +98,6 @@ if __name__ == "__main__":
     run = with_cached_states(path)
     batch = run.task.read_training(data / KAGGLE).content
     texts = pd.Series(batch.essay_texts, batch.essay_ids)
-    by_fold = [texts[run.folder.table["essay_id"][run.folder.folds.split(fold)[1]].unique()] for fold in run.folds]
-    report_fooling(with_cached_states(path, [0]), by_fold[0].sample(FOOLED_ESSAYS, random_state=0))
-    out_of_fold = pd.concat(graded(with_cached_states(path, [fold]), each) for fold, each in enumerate(by_fold))
-    report_agreement(out_of_fold.join(persuade_essays(data)))
+    held_out = texts[run.folder.table["essay_id"][run.folder.folds.split(0)[1]].unique()]
+    report_fooling(with_cached_states(path, [0]), held_out.sample(FOOLED_ESSAYS, random_state=0))
     report_argrewrite(run, data / "argrewrite" / "essays.csv")

@@ -1,6 +1,6 @@
 """Each remark's precision and recall against the raters, with models and thresholds that never saw the essay's fold.
 
-python benchmarks/remarks.py DATA RUN [FOLD...]
+python benchmarks/remarks.py DATA RUN [FOLD...]    # DATA holds feedback-prize-effectiveness and persuade
 """
 
 import sys
@@ -10,18 +10,21 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from persuade import with_cached_states
+import pandas as pd
+from persuade import KAGGLE, classes, persuade_essays, report_agreement, scores_of, with_cached_states
 
 from argscore.api.runs import predictor
 from argscore.classroom.assessment.assessor import Assessor
 from argscore.classroom.assessment.essay import RatedEssay
 from argscore.classroom.assessment.remarks import PRESENT, SOUND, STRONG, Remark, feedback_on
+from argscore.classroom.assessment.result import Assessment
+from argscore.classroom.pages.priorities import to_teach
 from argscore.core.console import silenced
 from argscore.essays.data.preparation import prepare
 from argscore.essays.network.segmentation.calibration import Calibration, Tally, as_the_raters_see_it, main_element
 from argscore.essays.network.segmentation.clauses import Element
 from argscore.essays.network.segmentation.gaps import Gap, find_gaps
-from argscore.essays.network.segmentation.scoring import moved_into, true_elements
+from argscore.essays.network.segmentation.scoring import count_matches, f1_scores, moved_into, true_elements
 from argscore.essays.task import SEGMENTER
 
 # The raters' labels under which a remark on an element is true.
@@ -42,6 +45,11 @@ class Truth:
         start, end, _ = self.essay.elements[number]
         lowest = compress(self.elements, self.labels == self.labels.min())
         return 2 * sum(max(0, min(end, true.end) - max(start, true.start)) for true in lowest) >= end - start
+
+    @property
+    def chance(self) -> float:
+        """Of hitting the weakest text with a passage at random."""
+        return float(np.mean(list(map(self.is_weakest, range(len(self.essay.elements)))) or [0]))
 
     def confirms(self, remark: Remark) -> bool:
         if remark.name in TRUE_UNDER:
@@ -74,7 +82,7 @@ def report_first_changes(truths: list[Truth]) -> None:
         if np.ptp(truth.labels):
             first = page.changes[0].element if page.changes else None
             hits.append(first is not None and truth.is_weakest(first))
-            chance.append(np.mean(list(map(truth.is_weakest, range(len(truth.essay.elements)))) or [0]))
+            chance.append(truth.chance)
     print(f"Ask for a change: {np.mean([bool(page.changes) for page in pages]):.1%} of pages")
     print(f"Have something to cut: {np.mean([bool(truth.essay.cuts) for truth in truths]):.1%}")
     print(
@@ -90,10 +98,37 @@ def report_first_changes(truths: list[Truth]) -> None:
     )
 
 
+def report_topics(truths: dict[str, Truth], prompts: pd.Series) -> None:
+    """Of the passages under "What to teach next", how many the raters rated lowest in their essay."""
+    assessed, hits, chance = {id_: Assessment(truth.essay) for id_, truth in truths.items()}, [], []
+    for ids in classes(prompts):
+        for id_, remark in (case for topic in to_teach([assessed[id_] for id_ in ids]) for case in topic.cases):
+            if remark.element is not None and np.ptp((truth := truths[id_]).labels):
+                hits.append(truth.is_weakest(remark.element))
+                chance.append(truth.chance)
+    print(f"What to teach next is in the weakest text: {np.mean(hits):.1%}; chance {np.mean(chance):.1%}")
+
+
+def by_chance(name: str, truths: list[Truth]) -> str:
+    """How often the remark would hold of an essay, or of a found passage, at random."""
+    if name in TRUE_UNDER:
+        holds = [each.confirms(Remark(name, "", "", at)) for each in truths for at in range(len(each.essay.elements))]
+    else:
+        holds = [any(gap.name == name for gap in each.gaps) for each in truths]
+    return f"{np.mean(holds):.1%}" if any(holds) else ""
+
+
 if __name__ == "__main__":
+    data = Path(sys.argv[1])
     with silenced():
-        truths = list(held_out_essays(Path(sys.argv[1]), sys.argv[2], list(map(int, sys.argv[3:]))))
+        truths = list(held_out_essays(data / KAGGLE, sys.argv[2], list(map(int, sys.argv[3:]))))
+    essays = scores_of(truth.essay for truth in truths).join(persuade_essays(data))
+    if essays["score"].count():
+        report_agreement(essays)
+    counts = sum(count_matches(truth.essay.text, truth.essay.elements, truth.elements) for truth in truths)
+    print(f"F1 of the spans: {f1_scores(counts)}")
     report_first_changes(truths)
+    report_topics({truth.essay.id: truth for truth in truths}, essays["prompt_name"])
     facts, questions, cases = defaultdict(list), defaultdict(list), Counter()
     for truth in truths:
         essay = truth.essay
@@ -108,11 +143,12 @@ if __name__ == "__main__":
             is_right = main_element(element, truth.elements) is not None
             facts["A type"] += [(essay.id, is_right)] * belief.is_fact
             questions["A type"] += [is_right] * (not belief.is_fact)
-    print(f"{len(truths):,} essays\n| Remark | Stated | Precision | Recall | Essays told falsely | Asked | True |")
+    print(f"{len(truths):,} essays")
+    print("| Remark | Stated | Precision | Recall | Essays told falsely | Asked | True | Chance |")
     for name in sorted({*facts, *questions}):
         right = [id_ for id_, holds in facts[name] if holds]
         # Only a few remarks on elements are shown, so their recall counts essays.
         recall = f"{len(set(right) if name in TRUE_UNDER else right) / cases[name]:.0%}" if cases[name] else ""
         misled = len({id_ for id_, holds in facts[name] if not holds}) / len(truths)
         stated = shown([holds for _, holds in facts[name]])
-        print(f"| {name} | {stated} | {recall} | {misled:.1%} | {shown(questions[name])} |")
+        print(f"| {name} | {stated} | {recall} | {misled:.1%} | {shown(questions[name])} | {by_chance(name, truths)} |")

@@ -13,6 +13,7 @@ from argscore.api.runs import predictor
 from argscore.classroom.assessment.assessor import Assessor
 from argscore.essays.network.segmentation.scoring import count_matches, f1_scores, matches, true_elements
 from argscore.evaluation.metrics import log_loss
+from argscore.runs.names import SELECTED
 
 if __name__ == "__main__":
     run = predictor(sys.argv[2])
@@ -27,7 +28,10 @@ if __name__ == "__main__":
         on_true_spans[rows] = (
             run.summary.second_level.predict(held_out) if run.summary else np.mean([*held_out.values()], axis=0)
         )
-        grader = Assessor(with_cached_states(sys.argv[2], [fold]))
+        fold_run = with_cached_states(sys.argv[2], [fold])
+        # These essays are the selection itself, so classroom probabilities would not suit them.
+        fold_run.members[""].folder.header[SELECTED] = False
+        grader = Assessor(fold_run)
         for rated in grader.rate_plain({id_: text.replace("\n", " ") for id_, text in texts.items()}):
             block_counts += count_matches(rated.text, rated.elements, true_elements(batch, essays[rated.id]))
         for rated in grader.rate_plain(texts):
