@@ -38,6 +38,7 @@ def test_spans_alone_train_the_adapters_and_a_head_that_each_fold_starts_from(
 ):
     pd.read_csv(further_table).drop(columns=SCORE).to_csv(tmp_path / "spans.csv", index=False)
     monkeypatch.setattr(segmenter, "RETAINING_RATE", 1e-12)
+    monkeypatch.setattr(segmenter, "RETAINED_ESSAYS", 10)
     settings = pooled(encoder, tmp_path / "spans.csv") | {"models": "adaboost", "segmenter.pooled_epochs": 1}
     run = argscore.train("pretrained", SAMPLE, tmp_path / "run", fold=0, overrides=settings)
     adapters = run.path / "shared/adapters"

@@ -10,6 +10,11 @@ from tests.kaggle.simulation import SLUG, kaggle_image, run_kernel, start_kernel
 from tests.support import QUICK, SAMPLE, assert_same, cli, pooled, read_submission, refusal, sets, snapshot, tiny
 
 
+def about(metrics):
+    """Another process may add up in another order, which moves the last digit."""
+    return json.loads(json.dumps(metrics), parse_float=lambda text: pytest.approx(float(text)))
+
+
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
     return kaggle_image(tmp_path_factory.mktemp("image"))
@@ -31,7 +36,7 @@ def test_the_kernel_trains_what_train_does(tmp_path, image, fast_run):
     result = run_kernel(image, *mounted(tmp_path / "bundle", tmp_path / "input"), tmp_path / "working")
     assert result.returncode == 0, result.stderr
     assert sorted(entry.name for entry in (tmp_path / "working").iterdir()) == ["run", "submission.csv"]
-    assert argscore.load(tmp_path / "working/run").metrics == argscore.load(fast_run).metrics
+    assert argscore.load(tmp_path / "working/run").metrics == about(argscore.load(fast_run).metrics)
     assert_same(read_submission(tmp_path / "working/submission.csv"), argscore.load(fast_run).predict(SAMPLE))
 
 
@@ -87,7 +92,7 @@ def test_an_output_that_kaggle_packed_is_taken_up_but_not_one_of_two(tmp_path, f
     shutil.copytree(fast_run, tmp_path / "earlier/run")
     shutil.make_archive(tmp_path / "input/notebooks/me/first/_output_", "zip", tmp_path / "earlier")
     training._take_up_earlier(tmp_path / "input", tmp_path / "working", tmp_path / "scratch", set())
-    assert argscore.load(tmp_path / "working/run").metrics == argscore.load(fast_run).metrics
+    assert argscore.load(tmp_path / "working/run").metrics == about(argscore.load(fast_run).metrics)
     shutil.move(tmp_path / "earlier", tmp_path / "input")
     with pytest.raises(argscore.InputError, match="Several earlier outputs"):
         training._take_up_earlier(tmp_path / "input", tmp_path / "again", tmp_path / "scratch", set())

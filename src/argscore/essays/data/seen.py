@@ -23,6 +23,10 @@ def record_seen(texts: Sequence[str], folder: Path) -> None:
     write_arrays(folder / SEEN, {"sketches": _sketches(texts)})
 
 
+def count_seen(folder: Path) -> int:
+    return len(load_file(folder / SEEN)["sketches"])
+
+
 def refuse_seen(training: EssayBatch, folder: Path) -> None:
     """An essay's score and spans give its labels away, so an encoder that learnt them would flatter every fold."""
     if not (folder / SEEN).is_file():

@@ -16,6 +16,7 @@ from argscore.encoders.static import WHOLE_TEXTS, tokenize_words
 from argscore.encoders.store import ADAPTERS
 from argscore.essays.config import EssayConfig
 from argscore.essays.data.preparation import prepare
+from argscore.essays.data.seen import count_seen
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.shared import Shared
 from argscore.essays.network.segmentation.calibration import Tally
@@ -41,6 +42,8 @@ from argscore.training.weights import read_weights, round_to_half, write_weights
 
 SCORING_CLAUSES = 4096
 POOLED_RATE, LIGHT_RATE, RETAINING_RATE = 3e-3, 6e-3, 3e-4
+# A head that has read fewer further essays has too little to retain.
+RETAINED_ESSAYS = 3000
 
 
 class ReadEssay(NamedTuple):
@@ -167,7 +170,7 @@ class PooledSegmenter(Segmenter):
         if (head := self._shared.folder / ADAPTERS / SPAN_HEAD).exists():
             network.start_from(read_weights(head.parent, head.name))
             # At the full rate a member forgets much of the further essays, so every second one learns slowly.
-            slow = range(1, settings.pooled_seeds, 2)
+            slow = range(1, settings.pooled_seeds, 2) if count_seen(head.parent) >= RETAINED_ESSAYS else ()
             schedule = replace(schedule, rates={f"members.{number}.": RETAINING_RATE for number in slow})
         return network, schedule
 
