@@ -12,7 +12,7 @@ from tests.support import QUICK, SAMPLE, assert_same, cli, pooled, read_submissi
 
 def about(metrics):
     """Another process may add up in another order, which moves the last digit."""
-    return json.loads(json.dumps(metrics), parse_float=lambda text: pytest.approx(float(text)))
+    return json.loads(json.dumps(metrics), parse_float=lambda text: pytest.approx(float(text), rel=1e-11))
 
 
 @pytest.fixture(scope="module")

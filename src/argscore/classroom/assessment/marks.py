@@ -40,7 +40,8 @@ class Marks(NamedTuple):
 
     @property
     def trust(self) -> str:
-        error, guess = (np.format_float_positional(each, 2, fractional=False, trim="-") for each in self[2:4])
+        errors = self.error, self.guess_error
+        error, guess = (np.format_float_positional(each, 2, fractional=False, trim="-") for each in errors)
         misses = (
             f"Tried on the essays that you marked, each left out in turn, an estimate is off by about {error}. Giving "
             f"all your mean mark would be off by about {guess}. The estimate for {self.furthest} was furthest off."

@@ -51,11 +51,15 @@ def without_sentences(essay: Prepared, sentences: np.ndarray, is_cut: np.ndarray
     return essay.cut(0, sentences[kept[-1], 1]).edited(edits)
 
 
+def text_without(text: str, sentences: np.ndarray, is_cut: np.ndarray) -> str:
+    return without_sentences(Prepared(text, np.arange(len(text) + 1)), sentences, is_cut).text
+
+
 def without_repeats(text: str) -> str:
     r"""Leave out the sentences that the text has already had.
 
     >>> without_repeats("We should all take the bus. We should all take the bus.\nIt is cheap.")
     'We should all take the bus.\nIt is cheap.'
     """
-    whole, sentences = Prepared(text, np.arange(len(text) + 1)), cut_sentences(text)
-    return without_sentences(whole, sentences, repeated_sentences(text, sentences)).text if text.strip() else ""
+    sentences = cut_sentences(text)
+    return text_without(text, sentences, repeated_sentences(text, sentences)) if text.strip() else ""

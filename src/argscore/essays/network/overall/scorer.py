@@ -16,11 +16,11 @@ from argscore.encoders.store import ADAPTERS
 from argscore.encoders.tokenized import TokenizedText
 from argscore.essays.config import EssayConfig
 from argscore.essays.data.further_files import HIGHEST_SCORE, LOWEST_SCORE
-from argscore.essays.data.preparation import Prepared, prepare
+from argscore.essays.data.preparation import prepare
 from argscore.essays.features.essay_features import EssayFeatures
 from argscore.essays.features.shared import Shared
 from argscore.essays.network.overall.network import ScoreHead
-from argscore.essays.network.overall.repeats import without_repeats, without_sentences
+from argscore.essays.network.overall.repeats import text_without, without_repeats
 from argscore.essays.network.overall.score import SCORE_HEAD, HeldOutError, OverallScore
 from argscore.evaluation.splits import TrainSplit
 from argscore.runs import migrate
@@ -83,8 +83,7 @@ class EssayReader:
 
 def _without(text: str, unwanted: Collection[str]) -> str:
     sentences = cut_sentences(text)
-    is_cut = np.array([text[start:end] in unwanted for start, end in sentences])
-    return without_sentences(Prepared(text, np.arange(len(text) + 1)), sentences, is_cut).text
+    return text_without(text, sentences, np.array([text[start:end] in unwanted for start, end in sentences]))
 
 
 class Scorer:
