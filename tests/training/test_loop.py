@@ -1,5 +1,7 @@
+import atexit
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -96,7 +98,9 @@ def in_each_process():
         "fitted": fitted(5, 1),
         "resumed": resumable(Path("killed.pt")),
     }
-    torch.save(results, f"{torch.distributed.get_rank()}.pt")
+    # Registered first, so it runs after the group is left.
+    file, group = f"{torch.distributed.get_rank()}.pt", weakref.ref(torch.distributed.group.WORLD)
+    atexit.register(lambda: torch.save(results | {"group is freed": group() is None}, file))
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +152,10 @@ def test_two_processes_take_all_the_steps_that_one_left(two_processes):
     assert [process["resumed"][1] for process in two_processes] == [9, 0]
     for process in two_processes:
         assert torch.allclose(process["resumed"][0], resumable()[0], atol=1e-5)
+
+
+def test_the_group_is_freed_before_its_threads_can_abort_a_finished_process(two_processes):
+    assert [process["group is freed"] for process in two_processes] == [True, True]
 
 
 def test_processes_wait_a_day_for_one_another_in_scoring_too(two_processes):

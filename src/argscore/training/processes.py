@@ -25,6 +25,9 @@ def process_number() -> int:
 
 def process_state() -> Any:
     """Join the other processes. The first call fixes the time-out, so nothing else may create Accelerate's state."""
+    # Its default arguments hold the group of the moment. Imported later, as by any optimiser, it would keep the group's
+    # threads alive after `_leave`.
+    import torch.distributed.nn.functional  # noqa: F401
     from accelerate import PartialState
 
     return PartialState(cpu=needs_cpu(), timeout=PATIENCE)
