@@ -191,7 +191,8 @@ def test_early_stopping_keeps_the_best_epoch():
     assert torch.equal(weights(trained), seen[1])
 
 
-def test_a_checkpoint_resumes_to_the_uninterrupted_weights(tmp_path, monkeypatch):
+def test_a_checkpoint_resumes_to_the_uninterrupted_weights(tmp_path, monkeypatch, caplog):
+    caplog.set_level("INFO", "argscore")
     monkeypatch.setattr(checkpoints, "SHORTEST_INTERVAL_SECONDS", -1)
     monkeypatch.setattr(checkpoints, "TRAINING_PER_WRITING", -1)
     schedule, file, calls = Schedule(4, 0.05, 0, shape="triangle"), tmp_path / "checkpoint.pt", []
@@ -208,6 +209,7 @@ def test_a_checkpoint_resumes_to_the_uninterrupted_weights(tmp_path, monkeypatch
         fit_network(network(0.3), examples(5, failing), schedule, checkpoint=file)
     fit_network(resumed, examples(5, failing), schedule, checkpoint=file)
     assert len(calls) == 21
+    assert caplog.messages == ["Resuming: 7 of 20 steps are already taken."]
     assert torch.equal(weights(whole), weights(resumed))
 
 

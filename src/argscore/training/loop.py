@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -95,12 +96,14 @@ def fit_network(
     progress = stored.restore() or Progress(schedule.accumulation * process_count())
     steps = _plan_steps(examples, schedule, progress.batches_per_step)
     trainer.start(len(steps), progress.steps)
+    if progress.steps:
+        log.info("Resuming: %d of %d steps are already taken.", progress.steps, len(steps))
 
     def status() -> str:
         return f"loss {progress.curve.training[-1][1]:.4f}" if progress.curve.training else ""
 
     with explaining_memory(), tracked_fit(progress.steps) as report:
-        for step in track(steps[progress.steps :], "Steps", status=status):
+        for step in islice(track(steps, "Steps", status=status), progress.steps, None):
             loss = trainer.take_step(progress.steps, step.batches)
             if not math.isfinite(loss):
                 raise InputError(
