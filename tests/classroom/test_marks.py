@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import argscore
-from argscore.classroom.assessment.marks import on_her_scale, read_marks
+from argscore.classroom.assessment.marks import Marks, on_her_scale, read_marks
 from tests.essay_texts import RECIPE
 from tests.support import SAMPLE, cli, refusal
 
@@ -42,6 +42,18 @@ def test_marks_are_read_as_a_teacher_types_them(tmp_path):
     assert read_marks(tmp_path / "marks.csv", IDS) == {IDS[0]: 7.5, "period 2/Ben": 80, "Cy": 3, "7": 4, "Eve.txt": 5}
 
 
+def test_the_headings_total_is_the_scale():
+    table = pd.DataFrame({"name": IDS[:5], "Mark out of 40": ["80%", "14/20", "33/40", "21", "42"]})
+    assert list(read_marks(table, IDS).values()) == [32, 28, 33, 21, 42]
+    with pytest.raises(argscore.InputError, match=r"row 4: .* far more than its total"):
+        read_marks(table.replace("21", "277"), IDS)
+    assert list(read_marks(table.assign(mark=[f"{n}0%" for n in range(5, 10)]), IDS).values()) == [50, 60, 70, 80, 90]
+
+
+def test_errors_that_read_the_same_are_a_reason_not_to_use_the_estimates():
+    assert "do not use the estimates" in Marks({}, {}, 19.6, 20.2, False, "Cy").trust
+
+
 @pytest.mark.parametrize(
     ("ids", "marks", "cause"),
     [
@@ -51,7 +63,13 @@ def test_marks_are_read_as_a_teacher_types_them(tmp_path):
         (["Ben"], [1], 'could be several essays. Write one of "period 1/Ben", "period 2/Ben"'),
         (["Cy", "CY"], [1, 2], "so is that of row 1"),
         (["Cy"], ["B+"], "Write letter grades as numbers"),
-        (["Cy", "7"], ["3/4", "8/10"], "row 2: .* out of another total"),
+        (["Cy", "7"], ["3/4", "8/10"], "row 2: .* typed unlike other marks"),
+        (IDS[:3], ["14/20", "33/40", "30/40"], "row 1: .* typed unlike other marks"),
+        (IDS[:3], ["32", "80%", "21"], "row 2: .* typed unlike other marks"),
+        (IDS[:3], ["14/20", "32", "21"], "row 1: .* typed unlike other marks"),
+        (["Cy"], ["277/40"], "far more than its total"),
+        (["Cy"], ["3/0"], "expected a number"),
+        (["Cy"], ["absent"], "too few marks: 0"),
     ],
 )
 def test_marks_that_show_no_scale_are_refused(ids, marks, cause):

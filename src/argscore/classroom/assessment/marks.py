@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -14,17 +15,18 @@ from argscore.core.tables import Columns, Source, name_of, normalised, read_tabl
 from argscore.documents.files import SUFFIXES
 
 FEWEST_MARKS = 5
-OUT_OF = r"(?<=\d)\s*(?:/|out of)\s*(\d+)\s*$"
+OUT_OF = r"(?<=\d)\s*(?:/|out of)\s*([1-9]\d*)\s*$"
+# Extra credit can take a mark past its total, but not this far.
+MOST_OF_TOTAL = 1.25
 # Marks that fall this clearly as the scores rise are on a scale where low is good. Chance seldom gives it.
 REVERSED = -0.7
 # Where scales usually end.
 ENDS = (0, 1, 4, 5, 6, 10, 15, 20, 25, 30, 40, 50, 100)
 HEADINGS = ("mark", "grade", "points", "score")
-ALIASES = {
-    "essay_id": ["id", "essay", "student", "pupil", "name"],
-    "mark": [*HEADINGS[1:], *(f"{name}{of} {end}" for name in HEADINGS for of in ("", " out of") for end in ENDS[2:])],
-}
-COLUMNS = Columns(["essay_id", "mark"], aliases=ALIASES)
+# A column that is headed with a total is read under that total's name too.
+TOTALS = {f"{end}": [f"{name}{of} {end}" for name in HEADINGS for of in ("", " out of")] for end in ENDS[2:]}
+ALIASES = {"essay_id": ["id", "essay", "student", "pupil", "name"], "mark": [*HEADINGS[1:], *chain(*TOTALS.values())]}
+COLUMNS = Columns(["essay_id", "mark"], list(TOTALS), ALIASES | TOTALS)
 NO_MARK = ("", "-", "absent", "excused", "missing", "n/a")
 
 
@@ -46,16 +48,16 @@ class Marks(NamedTuple):
             f"Tried on the essays that you marked, each left out in turn, an estimate is off by about {error}. Giving "
             f"all your mean mark would be off by about {guess}. The estimate for {self.furthest} was furthest off."
         )
-        doubt = " So the model does not see these essays as you do: do not use the estimates."
+        doubt = " So do not use the estimates. Either that mark is mistyped, or the model does not mark as you do."
         order = " Your marks fall as the scores rise, so a low mark is taken to be good."
-        return misses + doubt * (self.error >= self.guess_error) + order * self.is_reversed
+        return misses + doubt * (float(error) >= float(guess)) + order * self.is_reversed
 
 
 def read_marks(source: Source, ids: Collection[str]) -> dict[str, float]:
     """Return the marks by essay id. A row with no mark is passed over, so a whole class list will do."""
     name, table = name_of(source), read_table(source, COLUMNS)
     table = table[~table["mark"].str.strip().str.lower().isin(NO_MARK)]
-    marks, typed = _as_marks(name, table["mark"]), as_id(name, table["essay_id"])
+    marks, typed = _as_marks(name, table), as_id(name, table["essay_id"])
     spellings: dict[str, set[str]] = {}
     for id_ in ids:
         for spelling in (id_, id_.rpartition("/")[2]):
@@ -77,12 +79,20 @@ def read_marks(source: Source, ids: Collection[str]) -> dict[str, float]:
     return dict(zip(essays, marks, strict=True))
 
 
-def _as_marks(file: str, cells: pd.Series) -> pd.Series:
-    """A mark may be typed as 80% or as 32/40."""
-    totals = cells.str.extract(OUT_OF)[0].dropna()
-    refuse_first(file, cells, totals != next(iter(totals), ""), "the marks before it are out of another total")
-    bare = cells.str.replace(OUT_OF, "", regex=True).str.rstrip("% ")
-    return as_number(file, bare, "expected a number. Write letter grades as numbers, and no mark as an empty cell")
+def _as_marks(file: str, table: pd.DataFrame) -> pd.Series:
+    """A mark may be typed as 80% or as 32/40. Unlike ones can be compared only through the heading's total."""
+    cells = table["mark"]
+    fractions = cells.str.replace(r"%\s*$", "/100", regex=True)
+    bare = fractions.str.replace(OUT_OF, "", regex=True)
+    marks = as_number(file, bare, "expected a number. Write letter grades as numbers, and no mark as an empty cell")
+    heading = next((float(total) for total in TOTALS if total in table and table[total].equals(cells)), np.inf)
+    totals = fractions.str.extract(OUT_OF)[0].astype(float).fillna(heading)
+    refuse_first(file, cells, marks > MOST_OF_TOTAL * totals, "that is far more than its total")
+    if np.isfinite(heading):
+        return marks * heading / totals
+    remedy = 'that is typed unlike other marks. Give all the same total, or head the column as in "mark out of 40"'
+    refuse_first(file, cells, totals != totals.mode().min(), remedy)
+    return marks
 
 
 def on_her_scale(scores: Mapping[str, float], given: Mapping[str, float]) -> Marks:
