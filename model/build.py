@@ -1,6 +1,6 @@
 """Train the shipped model again, and write model/pretrained.zip. A killed build resumes.
 
-python model/build.py    # reads input/feedback-prize-effectiveness and the essay table in input/persuade
+python model/build.py    # reads input/feedback-prize-effectiveness and the further essays in input/persuade
 """
 
 from pathlib import Path

@@ -107,6 +107,13 @@ def test_pasted_text_comes_out_of_the_middle_of_a_sentence(stops):
     assert (own.text, [cut.is_repeat for cut in cuts]) == ("\n\n".join(paragraphs), [True, True])
 
 
+@pytest.mark.parametrize(("word", "is_cut"), [("because", False), ("Then", True)])
+def test_a_sentence_that_goes_on_after_repeated_words_keeps_its_start(word, is_cut):
+    repeated = PARAGRAPHS[1].replace(".", "")
+    text = f"{repeated}.\n\n{PARAGRAPHS[2]}\n\n{repeated} {word} we would all have far more time left for other things."
+    assert bool(without_filler(prepare(text), [])[1]) == is_cut
+
+
 def test_an_abbreviation_does_not_break_a_cut():
     aside = f"{RECIPE} Mrs. Green cooks it like that."
     filler = [sentence for sentence in sentences_of(aside) if sentence != "Mrs."]

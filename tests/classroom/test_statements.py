@@ -150,6 +150,25 @@ def test_a_strong_essay_has_a_weakest_passage_too_and_filler_comes_before_it():
     assert (first.name, first.place, first.quote, second.element) == ("Filler", (9, 18), "six words", 3)
 
 
+@pytest.mark.parametrize(
+    ("is_repeat", "quote"), [(True, "Hi. Dear Ms. Reed, hello."), (False, "Dear Ms. Reed, hello.")]
+)
+def test_a_repeat_is_quoted_from_its_start_and_filler_from_a_sentence_within(is_repeat, quote):
+    essay = replace(rated("P", [GOOD]), text="Hi. Dear Ms. Reed, hello.", cuts=[Cut(0, 25, is_repeat)])
+    assert feedback_on(essay).changes[0].quote == quote
+
+
+@pytest.mark.parametrize(("outline", "is_brief"), [("LLPE", False), ("ZPEZ", False), ("LPCE", True), ("CCPE", True)])
+def test_a_part_of_the_opening_or_ending_is_not_called_brief(outline, is_brief):
+    assert ("has only" in feedback_on(rated(outline, [RATINGS[1], GOOD, GOOD, GOOD])).changes[0].title) == is_brief
+
+
+def test_the_table_quotes_what_is_praised_or_asked_about():
+    remarks = Assessment(rated("PCEKZ", [GOOD] * 5, gap_belief=Belief(0.6, False))).remarks.set_index("kind")["remark"]
+    assert remarks["praise"].endswith(f": “{SENTENCE}”")
+    assert remarks["question"].startswith(f"“{SENTENCE}” If this is the other side's view")
+
+
 def test_a_doubtful_gap_is_a_question_with_a_place_and_an_unlikely_one_is_nothing():
     essay = rated("CE CK", RATINGS, gap_belief=Belief(0.6, False))
     feedback = feedback_on(essay)

@@ -16,6 +16,8 @@ MOST_CHANGES, MOST_CHECKS = 3, 2
 # Something less likely than this is not worth a question.
 LEAST_CHANCE = 0.15
 QUOTED_CHARACTERS = 90
+# Their full stops end no sentence.
+TITLES = ("Mr.", "Mrs.", "Ms.", "Dr.")
 STRONG, SOUND, PRESENT, UNSURE = "Strong", "Sound", "Present", "Unsure"
 
 
@@ -38,8 +40,8 @@ class Remark(NamedTuple):
 
     @property
     def text(self) -> str:
-        opening = f"{self.title}: “{self.quote}”" if self.quote else self.title + "." * bool(self.title)
-        return f"{opening} {self.advice}".strip()
+        title = self.title and self.title + (":" if self.quote else ".")
+        return " ".join(filter(None, (title, self.quote and f"“{self.quote}”", self.advice)))
 
 
 class Feedback(NamedTuple):
@@ -64,7 +66,7 @@ def feedback_on(essay: RatedEssay) -> Feedback:
     checks = [remark for remark in chosen if not remark.is_fact][:MOST_CHECKS]
     missing = [remark for remark in gaps if remark.is_fact]
     praise = _praise(essay, criticised={remark.element for remark in changes + checks + missing})
-    return Feedback(praise, changes, checks, missing)
+    return Feedback(_quoting(essay, praise), changes, [_quoting(essay, check) for check in checks], missing)
 
 
 def quoted_words(text: str) -> str:
@@ -73,15 +75,20 @@ def quoted_words(text: str) -> str:
     )[0]
 
 
+def _quoting(essay: RatedEssay, remark: Remark) -> Remark:
+    return remark if remark.element is None else remark._replace(quote=quoted_words(essay.texts[remark.element]))
+
+
 def _about_cuts(essay: RatedEssay) -> Remark | None:
     if not essay.cuts:
         return None
     start, end, is_repeat = max(essay.cuts, key=lambda cut: cut.end - cut.start)
     name, title, advice = CUTS[is_repeat]
     others = " The same goes for the other passages that are struck through." * (len(essay.cuts) > 1)
-    # The scorer is least sure of a passage's ends.
-    sentences = cut_sentences(essay.text[start:end]) + start
-    quote = quoted_words(essay.text[slice(*sentences[len(sentences) // 2])])
+    passage = essay.text[start:end]
+    openings = [at for at, _ in cut_sentences(passage) if not passage[:at].rstrip().endswith(TITLES)]
+    # The scorer is least sure of filler's ends.
+    quote = quoted_words(passage if is_repeat else passage[openings[len(openings) // 2] :])
     return Remark(name, title, advice + others, place=(start, end), quote=quote)
 
 
@@ -96,8 +103,11 @@ def _about_the_weakest(essay: RatedEssay) -> Remark | None:
     positions = (essay.texts[at] for at in whole if essay.elements[at].kind == Kind.POSITION and beliefs[at].is_fact)
     # What a part of a sentence lacks may stand in the rest of it.
     before, after = _around(essay, number)
-    signs = signs_in(f"{before} {text} {after}", kind, " ".join(positions))
-    sign = next((sign for sign in signs if sign != BRIEF or not (before or after)), None)
+    # An essay has one opening and one ending, even where they were found in parts.
+    alike = [essay.texts[at] for at in whole if at != number and essay.elements[at].kind == kind]
+    parts = alike if kind in (Kind.LEAD, Kind.CONCLUDING_STATEMENT) else []
+    signs = signs_in(" ".join([before, text, after, *parts]), kind, " ".join(positions))
+    sign = next((sign for sign in signs if sign != BRIEF or not (before or after or parts)), None)
     (seen, topic), advice, subject = SEEN[sign], ADVICE[kind][sign], TYPES[kind]
     if not beliefs[number].is_fact:
         subject, advice = "passage", f"If it is your {TYPES[kind]}: {advice}"

@@ -34,7 +34,9 @@ def with_pasted_apart(text: str, sentences: np.ndarray) -> np.ndarray:
     for (start, end), (first, last) in zip(sentences, np.searchsorted(starts, sentences), strict=True):
         own = is_pasted[first:last]
         is_mixed = min(own.sum(), (~own).sum()) >= REPEATED_RUN
-        turns = starts[first + 1 + np.flatnonzero(np.diff(own))] if is_mixed else []
+        words = first + 1 + np.flatnonzero(np.diff(own)) if is_mixed else []
+        # A sentence that goes on after repeated words would be left without its start.
+        turns = [starts[word] for word in words if is_pasted[word] or not text[starts[word]].islower()]
         edges = sorted({start, *(max(start, text.rfind(" ", start, turn) + 1) for turn in turns), end})
         parts += [(left, left + len(text[left:right].rstrip())) for left, right in pairwise(edges)]
     return np.array(parts)
