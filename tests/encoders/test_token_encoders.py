@@ -26,6 +26,16 @@ def test_an_encoder_with_only_a_sentencepiece_model_tokenizes_with_offsets(tmp_p
     assert spans == ["one is", "that the other"]
 
 
+def test_a_long_reading_shows_in_a_log(tmp_path, encoder, monkeypatch, caplog):
+    monkeypatch.setattr("argscore.core.console.STATUS_SECONDS", 0)
+    caplog.set_level("INFO", "argscore")
+    settings, store = EncoderConfig(encoder=str(encoder), window=64), EncoderStore(tmp_path)
+    store.prepare(settings)
+    reader = store.frozen(settings)
+    reader.read([reader.tokenize("school", np.array([[0, 6]]))])
+    assert caplog.messages[-1].startswith("Reading essays: 1 of 1, ")
+
+
 def test_processes_share_out_a_frozen_encoders_reading(tmp_path, encoder, monkeypatch):
     monkeypatch.setenv("ARGSCORE_CACHE", str(tmp_path / "cache"))
     settings = EncoderConfig(encoder=str(encoder), window=64)

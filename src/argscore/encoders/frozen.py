@@ -80,6 +80,9 @@ class FrozenEncoder:
     def size(self) -> int:
         return self._network.encoder.config.hidden_size
 
+    def _arithmetic(self) -> str:
+        return "int8" if self._int8 else precision()
+
     def tokenize(self, text: str, spans: np.ndarray) -> TokenizedText:
         # Without the trailing space, which only some models keep, all of them share one reading.
         return tokenize_with(self.tokenizer, text.rstrip(), spans)
@@ -88,8 +91,8 @@ class FrozenEncoder:
         """In training the states are kept on disk, so that it resumes and its processes can share out the reading."""
         if training:
             if isinstance(self._states, dict):
-                encoder, arithmetic = self._network.encoder, "int8" if self._int8 else precision()
-                inputs = [weights_digest(encoder), architecture_digest(encoder), self._window, arithmetic]
+                encoder = self._network.encoder
+                inputs = [weights_digest(encoder), architecture_digest(encoder), self._window, self._arithmetic()]
                 self._states = Store("states", inputs)
             self._read_missing(texts[process_number() :: process_count()])
             gathered(None)
@@ -109,7 +112,7 @@ class FrozenEncoder:
         batches = [[missing[number] for number in numbers] for numbers in windows.make_batches(missing, tokens)]
         read = mapped(partial(self._read_batch, self._network, windows), batches)
         with casting_weights_once():
-            for batch, states in zip(track(batches, "Reading essays"), read, strict=True):
+            for batch, states in zip(track(batches, "Reading essays", status=self._arithmetic), read, strict=True):
                 self._states.update(zip(map(_key, batch), states, strict=True))
 
     def _read_batch(self, network: LastStates, windows: Windows, texts: Sequence[TokenizedText]) -> list[bytes]:
