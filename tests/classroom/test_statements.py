@@ -139,6 +139,7 @@ def test_the_weakest_passage_comes_first_with_its_words_and_then_what_is_surely_
     assert [each.title for each in changes[1:]] == ["No Position found", "No Concluding Statement found"]
     assert changes[0].text.startswith(f"This Evidence has only 6 words: “{SENTENCE}” Add a detail")
     assert (len(missing), essay.missing) == (4, ["Position", "Rebuttal", "Evidence", "Concluding Statement"])
+    assert [each.quote for each in missing] == ["", "", SENTENCE, SENTENCE]
     assert [element.runner_up for element in shown_elements(essay)] == [None, None, "Effective", None]
     assert not checks
 

@@ -57,8 +57,8 @@ def feedback_on(essay: RatedEssay) -> Feedback:
     if essay.notices.is_withheld:
         return Feedback(None, [], [], [])
     found = filter(None, (_about_gap(essay, finding) for finding in essay.reportable))
-    gaps = sorted(found, key=lambda remark: -remark.urgency)
-    chosen = list(filter(None, (_about_cuts(essay), _about_the_weakest(essay))))
+    gaps = sorted((_quoting(essay, gap) for gap in found), key=lambda remark: -remark.urgency)
+    chosen = [_quoting(essay, remark) for remark in (_about_cuts(essay), _about_the_weakest(essay)) if remark]
     for gap in sorted(gaps, key=lambda remark: not remark.is_fact):
         if all(gap.name != other.name for other in chosen):
             chosen.append(gap)
@@ -66,7 +66,7 @@ def feedback_on(essay: RatedEssay) -> Feedback:
     checks = [remark for remark in chosen if not remark.is_fact][:MOST_CHECKS]
     missing = [remark for remark in gaps if remark.is_fact]
     praise = _praise(essay, criticised={remark.element for remark in changes + checks + missing})
-    return Feedback(_quoting(essay, praise), changes, [_quoting(essay, check) for check in checks], missing)
+    return Feedback(_quoting(essay, praise), changes, checks, missing)
 
 
 def quoted_words(text: str) -> str:
@@ -86,10 +86,11 @@ def _about_cuts(essay: RatedEssay) -> Remark | None:
     name, title, advice = CUTS[is_repeat]
     others = " The same goes for the other passages that are struck through." * (len(essay.cuts) > 1)
     passage = essay.text[start:end]
-    openings = [at for at, _ in cut_sentences(passage) if not passage[:at].rstrip().endswith(TITLES)]
-    # The scorer is least sure of filler's ends.
-    quote = quoted_words(passage if is_repeat else passage[openings[len(openings) // 2] :])
-    return Remark(name, title, advice + others, place=(start, end), quote=quote)
+    if not is_repeat:
+        # The scorer is least sure of filler's ends.
+        openings = [at for at, _ in cut_sentences(passage) if not passage[:at].rstrip().endswith(TITLES)]
+        passage = passage[openings[len(openings) // 2] :]
+    return Remark(name, title, advice + others, place=(start, end), quote=quoted_words(passage))
 
 
 def _about_the_weakest(essay: RatedEssay) -> Remark | None:
@@ -112,7 +113,7 @@ def _about_the_weakest(essay: RatedEssay) -> Remark | None:
     if not beliefs[number].is_fact:
         subject, advice = "passage", f"If it is your {TYPES[kind]}: {advice}"
     title = f"This {subject} {seen.format(words=len(text.split()))}"
-    return Remark(f"{TYPES[kind]} {topic}", title, advice, number, quote=quoted_words(text))
+    return Remark(f"{TYPES[kind]} {topic}", title, advice, number)
 
 
 def _around(essay: RatedEssay, number: int) -> tuple[str, str]:
