@@ -91,6 +91,8 @@ def test_grade_puts_them_in_her_table_and_on_no_students_page(tmp_path, adapted_
         on_her_scale(essays["score"].dropna().to_dict(), given).by_id
     )
     assert essays["mark"].isna().tolist() == (essays.index == "recipe").tolist()
+    sources = {file.stem: "teacher" if file.stem in given else "estimate" for file in files}
+    assert essays["mark_source"].dropna().to_dict() == sources
     assert "61.25" not in (tmp_path / f"pages/{files[0].stem}.html").read_text("utf-8")
     page.goto((tmp_path / "pages/index.html").as_uri())
     assert "61.25" in page.locator("#essays b").all_inner_texts()

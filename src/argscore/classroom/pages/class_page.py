@@ -45,7 +45,9 @@ def write_class(
         REMARKS: _table((each.remark_rows() for each in assessments), REMARK_COLUMNS),
     }
     if marks:
-        tables[ESSAYS]["mark"] = [marks.by_id.get(each.essay.id) for each in assessments]
+        sources = dict.fromkeys(marks.by_id, "estimate") | dict.fromkeys(marks.given, "teacher")
+        for column, by_id in (("mark", marks.by_id), ("mark_source", sources)):
+            tables[ESSAYS][column] = [by_id.get(each.essay.id) for each in assessments]
     for name, table in tables.items():
         write_csv(folder / name, table)
     write_workbook(folder / WORKBOOK, {Path(name).stem.title(): table for name, table in tables.items()})
