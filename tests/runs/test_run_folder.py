@@ -56,6 +56,15 @@ def test_training_again_changes_nothing(run_copy):
     assert snapshot(run_copy) == before
 
 
+def test_a_fold_that_lacks_its_segmenter_is_not_called_finished(tmp_path, caplog):
+    settings = QUICK | {"folds": 2, "segmenter.kind": "light", "segmenter.light_epochs": 1}
+    argscore.train("fast", SAMPLE, tmp_path, overrides=settings)
+    shutil.rmtree(tmp_path / "folds/1/segmenter")
+    with caplog.at_level("INFO", "argscore"):
+        argscore.train("fast", SAMPLE, tmp_path, overrides=settings)
+    assert "1 of 2 folds are already finished" in caplog.text
+
+
 def test_other_settings_are_refused_until_overwrite_which_keeps_the_users_files(run_copy):
     (run_copy / "notes.txt").write_text("mine")
     before = snapshot(run_copy)

@@ -152,8 +152,8 @@ class EssayTask(Task[EssayConfig, EssayBatch, EssayFeatures]):
         )
         if self._has_score_head(content) and known < FEWEST_SCORES:
             log.warning(
-                "This run will give no overall score. To measure its error, further_essays must also hold at "
-                "least %d of the training essays with their scores.",
+                "This run will give no overall score, which only grade uses. To measure its error, further_essays "
+                "must also hold at least %d of the training essays with their scores.",
                 FEWEST_SCORES,
             )
         return essays

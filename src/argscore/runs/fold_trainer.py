@@ -41,7 +41,7 @@ class FoldTrainer:
     def train(self, folds: Sequence[Fold]) -> None:
         run, components = self._run, self._task.components(self._data.content)
         _ = run.identity  # refuses a damaged shared folder before any work
-        if finished := run.finished_folds():
+        if finished := [fold for fold in run.finished_folds() if all(run.has_model(fold, name) for name in components)]:
             log.info("Resuming: %d of %d folds are already finished.", len(finished), run.fold_count)
         for fold in track(folds, "Folds"):
             for name in (*self._task.config.models, *components):

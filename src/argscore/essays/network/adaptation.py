@@ -154,8 +154,11 @@ def start_from(config: EssayConfig, adapters: Path) -> Path:
     if (base := Base.of(adapters)).weights != weights_digest(checked_network(settings)):
         fitting = base.encoder + f":{base.layers}" * bool(base.layers)
         raise InputError(
-            f"The adapters in {adapters} fit another encoder, {fitting}. Put that first in pooled.encoders."
+            f"The adapters in {adapters} fit another encoder, {fitting}, than this run's {config.pooled.encoders[0]}. "
+            "Leave out adaptation.adapters, use the preset that made them, or put their encoder first in "
+            "pooled.encoders."
         )
+    log.info("Starting from the adapters in %s.", adapters)
     base = base._replace(encoder=settings.encoder, layers=settings.layers)
 
     def merge(folder: Path, _: Path) -> None:
