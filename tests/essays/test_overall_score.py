@@ -69,6 +69,13 @@ def test_the_error_is_that_over_all_folds_and_a_range_stays_on_the_scale():
     assert OverallScore.around(6.4, error) == (6, pytest.approx(6 - value + low), 6)
 
 
+@pytest.mark.parametrize(("frozen_layers", "learning"), [(-1, {"1"}), (-4, {"0", "1"})])
+def test_a_negative_count_freezes_all_but_the_top_layers(encoder, frozen_layers, learning):
+    settings = EncoderConfig(encoder=str(encoder), window=64)
+    adapted = with_adapters(checked_network(settings).encoder, settings, AdapterConfig(frozen_layers=frozen_layers))
+    assert {name.split(".layer.")[1][0] for name, each in adapted.named_parameters() if each.requires_grad} == learning
+
+
 def test_the_merged_encoder_is_an_ordinary_one_that_equals_pefts(tmp_path, encoder):
     settings = EncoderConfig(encoder=str(encoder), window=64)
     adapted = with_adapters(checked_network(settings).encoder, settings, AdapterConfig(rank=2, frozen_layers=1)).eval()

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from argscore.core.config import Settings
 from argscore.core.fields import Dropout, OneOrMore
@@ -42,7 +42,7 @@ class PooledConfig(Settings):
 
 class AdapterConfig(Settings):
     rank: PositiveInt = 16
-    frozen_layers: NonNegativeInt = 0
+    frozen_layers: int = 0
     dropout: Dropout = 0.0
     epochs: PositiveInt = 1
     learning_rate: PositiveFloat = 4e-4
