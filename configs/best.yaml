@@ -1,6 +1,9 @@
-# The same heads over two encoders. Only the first is adapted, since the second would take days on a CPU.
+# The same recipe on a larger encoder, whose top four layers adapt. Blending in `pretrained` gains under 0.001.
 base: pretrained
 pooled:
-  encoders: [FacebookAI/roberta-base:8, FacebookAI/roberta-large:16]
+  encoders: [FacebookAI/roberta-large:16]
+adaptation:
+  frozen_layers: -4
+  learning_rate: 5.0e-4
 pooled_network:
   seeds: 5
