@@ -1,4 +1,4 @@
-# The same recipe on a larger encoder, whose top four layers adapt. Blending in `pretrained` gains under 0.001.
+# The same recipe on a larger encoder, whose top four layers adapt. RoBERTa-base beside it gains only 0.001.
 base: pretrained
 pooled:
   encoders: [FacebookAI/roberta-large:16]
