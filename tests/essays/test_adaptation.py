@@ -113,7 +113,8 @@ def test_an_essay_is_known_again_under_other_names_but_not_by_a_passage(tmp_path
 def test_adapters_for_another_encoder_or_of_unknown_essays_are_refused(tmp_path, adapted_run, encoder):
     adapters = shutil.copytree(adapted_run / "shared/adapters", tmp_path / "adapters")
     settings = pooled(encoder) | {"adaptation.adapters": str(adapters)}
-    with pytest.raises(argscore.InputError, match=f"{encoder}:2, than this run's {encoder}:1. Leave out"):
+    message = f"fit another encoder, {encoder}:2, than this run's {encoder}:1. Leave out"
+    with pytest.raises(argscore.InputError, match=message):
         argscore.train("pretrained", SAMPLE, tmp_path / "run", overrides=settings | {"pooled.encoders": f"{encoder}:1"})
     (adapters / "seen_essays.safetensors").unlink()
     with pytest.raises(argscore.InputError, match="does not say what it learnt from"):
